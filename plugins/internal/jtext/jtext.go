@@ -1,0 +1,97 @@
+// Package jtext converts between the strings of the data model (UTF-8 with lone
+// surrogates) and the JVM's forms, which encode each UTF-16 unit by itself.
+package jtext
+
+import (
+	"encoding/binary"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/blockserde/blockserde/sdk"
+)
+
+// NUL says how U+0000 is written.
+type NUL bool
+
+// The two ways to write U+0000.
+const (
+	OneByteNUL NUL = false // Kryo
+	TwoByteNUL NUL = true  // Java's modified UTF-8
+)
+
+// IsASCII reports whether no byte of s has its top bit set.
+func IsASCII(s []byte) bool {
+	var bits uint64
+	for ; len(s) >= 8; s = s[8:] {
+		bits |= binary.LittleEndian.Uint64(s)
+	}
+	for _, b := range s {
+		bits |= uint64(b)
+	}
+	return bits&0x8080808080808080 == 0
+}
+
+// Encode appends s in the JVM's form, and counts its UTF-16 units.
+func Encode(dst, s []byte, nul NUL) (out []byte, units int, err error) {
+	for i := 0; i < len(s); units++ {
+		r, size := utf8.DecodeRune(s[i:])
+		switch {
+		case r == 0 && nul == TwoByteNUL:
+			dst = append(dst, 0xc0, 0x80)
+		case size == 4:
+			high, low := utf16.EncodeRune(r)
+			dst = appendSurrogate(appendSurrogate(dst, high), low)
+			units++
+		case r == utf8.RuneError && size == 1:
+			if r, size = unit(s[i:]); !utf16.IsSurrogate(r) {
+				return dst, 0, sdk.ErrUnsupported.Errorf(
+					"a string is not UTF-8 at its byte %d; write binary data as []byte", i)
+			}
+			fallthrough
+		default:
+			dst = append(dst, s[i:i+size]...)
+		}
+		i += size
+	}
+	return dst, units, nil
+}
+
+// Decode appends the string that src holds in the JVM's form, with either NUL.
+// It reports whether all of src is well formed.
+func Decode(dst, src []byte) (out []byte, ok bool) {
+	for len(src) > 0 {
+		r, size := unit(src)
+		if size == 0 {
+			return dst, false
+		}
+		src = src[size:]
+		if !utf16.IsSurrogate(r) {
+			dst = utf8.AppendRune(dst, r)
+			continue
+		}
+		low, size := unit(src)
+		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
+			dst, src = utf8.AppendRune(dst, pair), src[size:]
+		} else {
+			dst = appendSurrogate(dst, r)
+		}
+	}
+	return dst, true
+}
+
+// unit decodes one UTF-16 unit of one to three bytes. Its size is 0 if there is none.
+func unit(b []byte) (r rune, size int) {
+	switch {
+	case len(b) >= 1 && b[0] < 0x80:
+		return rune(b[0]), 1
+	case len(b) >= 2 && b[0]>>5 == 0b110 && b[1]>>6 == 0b10:
+		return rune(b[0]&0x1f)<<6 | rune(b[1]&0x3f), 2
+	case len(b) >= 3 && b[0]>>4 == 0b1110 && b[1]>>6 == 0b10 && b[2]>>6 == 0b10:
+		return rune(b[0]&0x0f)<<12 | rune(b[1]&0x3f)<<6 | rune(b[2]&0x3f), 3
+	}
+	return 0, 0
+}
+
+func appendSurrogate(dst []byte, r rune) []byte {
+	return append(dst, 0xe0|byte(r>>12), 0x80|byte(r>>6)&0x3f, 0x80|byte(r)&0x3f)
+}

@@ -1,0 +1,72 @@
+package value
+
+// More reports whether the batch holds another top-level value. Call it before
+// each one, and until it returns false: it keeps track of scopes.
+func (r *Reader) More() bool {
+	if r.next < len(r.data) && Kind(r.data[r.next]) != Scope {
+		if !r.held {
+			r.scope = r.Pos()
+		}
+		return true
+	}
+	return r.moreAfterScopes()
+}
+
+func (r *Reader) moreAfterScopes() bool {
+	for r.Peek() == Scope {
+		r.next++
+		r.held, r.scope, r.history = true, r.Pos(), r.history[:0]
+	}
+	if r.next < len(r.data) {
+		return true
+	}
+	r.retire()
+	return false
+}
+
+// retire lets go of the batch, keeping what later references may need of it.
+func (r *Reader) retire() {
+	data := r.batch.Data
+	if r.held && !r.failed {
+		r.history = append(r.history, data[max(r.scope-r.batchBase, 0):]...)
+	}
+	r.batchBase += Pos(len(data))
+	r.batch.Data, r.data, r.next, r.base = nil, nil, 0, r.batchBase
+}
+
+// ScopeStart returns where the scope of the current top-level value starts.
+// When it changes, whatever a consumer kept for references can go.
+func (r *Reader) ScopeStart() Pos { return r.scope }
+
+// Ref reads a reference, and returns the position of its target.
+func (r *Reader) Ref() Pos {
+	at := r.Pos()
+	target := Pos(le.Uint64(r.token(Ref, 8)))
+	if target < r.scope || target >= at {
+		r.fail()
+	}
+	return target
+}
+
+// Jump moves to a position of the current scope, and returns the one it left.
+// To read the target of a reference again:
+//
+//	back := r.Jump(r.Ref())
+//	// read one value
+//	r.Jump(back)
+//
+// A cycle never ends that way, and shared values can multiply: see [Limits].
+func (r *Reader) Jump(to Pos) (from Pos) {
+	from = r.Pos()
+	switch {
+	case r.failed || to < r.scope || to > r.batchBase+Pos(len(r.batch.Data)):
+		r.fail()
+		return from
+	case to >= r.batchBase:
+		r.data, r.base = r.batch.Data, r.batchBase
+	default:
+		r.data, r.base = r.history, r.scope
+	}
+	r.next = int(to - r.base)
+	return from
+}
