@@ -1,0 +1,118 @@
+package golden
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+const streamsArchive = "streams.tar.gz"
+
+// startDir is the package's folder, whatever a test changes to later.
+var startDir, _ = os.Getwd()
+
+func locate(t testing.TB, version, name string) string {
+	t.Helper()
+	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		path := filepath.Join(dir, "testdata", "golden", version, name)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	t.Fatalf("no testdata/golden/%s/%s above %s", version, name, startDir)
+	return ""
+}
+
+type archive map[string][]byte
+
+// cache holds archives and their parsed indexes, by path.
+var cache sync.Map
+
+func cached[T any](key string, build func() T) T {
+	found, ok := cache.Load(key)
+	if !ok {
+		found, _ = cache.LoadOrStore(key, build())
+	}
+	result, _ := found.(T)
+	return result
+}
+
+func load(t testing.TB, version, name string) archive {
+	t.Helper()
+	return cached(version+"/"+name, func() archive {
+		files, err := unpack(locate(t, version, name))
+		if err != nil {
+			t.Fatalf("%s of Spark %s: %v", name, version, err)
+		}
+		return files
+	})
+}
+
+func unpack(path string) (archive, error) {
+	packed, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	unzipped, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	files, entries := archive{}, tar.NewReader(unzipped)
+	for {
+		header, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return files, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if files[header.Name], err = io.ReadAll(entries); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (a archive) file(t testing.TB, name string) []byte {
+	t.Helper()
+	data, ok := a[name]
+	if !ok {
+		t.Fatalf("no golden file %s", name)
+	}
+	return slices.Clip(data)
+}
+
+// index parses a JSON Lines file whose members bytes, json and plain name other files.
+func index[T any](t testing.TB, version, archiveName, name string) []T {
+	t.Helper()
+	return slices.Clone(cached(version+"/"+archiveName+"/"+name, func() []T {
+		files := load(t, version, archiveName)
+		var entries []T
+		for line := range bytes.Lines(files.file(t, name)) {
+			var entry T
+			var members map[string]json.RawMessage
+			if err := json.Unmarshal(line, &members); err != nil {
+				t.Fatalf("%s: %v", name, err)
+			}
+			for key, raw := range members {
+				field := reflect.ValueOf(&entry).Elem().FieldByNameFunc(func(f string) bool { return strings.EqualFold(f, key) })
+				if key == "bytes" || key == "json" || key == "plain" {
+					field.SetBytes(files.file(t, strings.Trim(string(raw), `"`)))
+				} else if err := json.Unmarshal(raw, field.Addr().Interface()); err != nil {
+					t.Fatalf("%s: %s: %v", name, key, err)
+				}
+			}
+			entries = append(entries, entry)
+		}
+		return entries
+	}))
+}
