@@ -1,0 +1,201 @@
+package jsonview
+
+import (
+	"bytes"
+	"encoding/base64"
+	"math"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// verbatim marks the ASCII bytes that a JSON string holds as they are.
+var verbatim = func() (table [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
+
+// appendText appends s as a JSON string. If s is not WTF-8 it appends nothing.
+func appendText(dst, s []byte) (out []byte, ok bool) {
+	out = append(dst, '"')
+	done := 0
+	for i := 0; i < len(s); {
+		if verbatim[s[i]] {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRune(s[i:])
+		if size > 1 && r >= 0xa0 {
+			i += size
+			continue
+		}
+		if r == utf8.RuneError {
+			// The halves of a pair, each by itself, would read back as one character.
+			r, size = surrogate(s[i:]), 3
+			if r == 0 || utf16.DecodeRune(r, surrogate(s[i+size:])) != utf8.RuneError {
+				return dst, false
+			}
+		}
+		out = appendEscape(append(out, s[done:i]...), r)
+		i += size
+		done = i
+	}
+	return append(append(out, s[done:]...), '"'), true
+}
+
+// surrogate returns the surrogate that s starts with, or 0.
+func surrogate(s []byte) rune {
+	if len(s) < 3 || s[0] != 0xed || s[1]&0xe0 != 0xa0 || s[2]&0xc0 != 0x80 {
+		return 0
+	}
+	return 0xd000 | rune(s[1]&0x3f)<<6 | rune(s[2]&0x3f)
+}
+
+// appendWTF8 appends a character or a lone surrogate.
+func appendWTF8(dst []byte, r rune) []byte {
+	if utf16.IsSurrogate(r) {
+		return append(dst, 0xed, 0x80|byte(r>>6)&0x3f, 0x80|byte(r)&0x3f)
+	}
+	return utf8.AppendRune(dst, r)
+}
+
+func appendEscape(dst []byte, r rune) []byte {
+	const hex = "0123456789abcdef"
+	switch r {
+	case '"', '\\':
+		return append(dst, '\\', byte(r))
+	case '\n':
+		return append(dst, `\n`...)
+	case '\r':
+		return append(dst, `\r`...)
+	case '\t':
+		return append(dst, `\t`...)
+	}
+	return append(dst, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
+}
+
+// appendString appends s as text, or as its bytes if it is none.
+func appendString(dst, s []byte) []byte {
+	dst, ok := appendText(dst, s)
+	if ok {
+		return dst
+	}
+	return append(appendBase64(append(dst, `{"`+bytesKey+`":`...), s), '}')
+}
+
+func appendName(dst []byte, name string) []byte { return appendString(dst, mem.Bytes(name)) }
+
+func appendBase64(dst, b []byte) []byte {
+	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), b), '"')
+}
+
+// shut ends a list in which every item is followed by a comma.
+func shut(dst []byte, bracket byte) []byte {
+	if last := len(dst) - 1; dst[last] == ',' {
+		dst[last] = bracket
+		return dst
+	}
+	return append(dst, bracket)
+}
+
+// The NaNs that Java's constants hold.
+const (
+	floatNaN  = 0x7fc00000
+	doubleNaN = 0x7ff8000000000000
+)
+
+// appendPrimitive appends a primitive from its bits. With exact it keeps those
+// that a reader would not miss: a NaN's payload, a boolean's other values.
+func appendPrimitive(dst []byte, k value.Kind, bits uint64, exact bool) []byte {
+	switch k {
+	case value.Bool:
+		if exact && byte(bits) > 1 {
+			return strconv.AppendUint(dst, bits, 10)
+		}
+		return strconv.AppendBool(dst, bits != 0)
+	case value.Char:
+		var unit [3]byte
+		return appendString(dst, appendWTF8(unit[:0], rune(bits)))
+	case value.Float, value.Double:
+		f, usual := math.Float64frombits(bits), uint64(doubleNaN)
+		if k == value.Float {
+			f, usual = float64(math.Float32frombits(uint32(bits))), floatNaN
+		}
+		if exact && math.IsNaN(f) && bits != usual {
+			return append(strconv.AppendUint(append(dst, `"NaN:`...), bits, 16), '"')
+		}
+		return appendFloat(dst, f, 8*k.Width())
+	default:
+		spare := 64 - 8*k.Width()
+		return strconv.AppendInt(dst, int64(bits<<spare)>>spare, 10)
+	}
+}
+
+// appendFloat appends the fewest digits that read back as f, never as an integer.
+func appendFloat(dst []byte, f float64, bitSize int) []byte {
+	switch size := math.Abs(f); {
+	case math.IsNaN(f):
+		return append(dst, `"NaN"`...)
+	case math.IsInf(f, 1):
+		return append(dst, `"Infinity"`...)
+	case math.IsInf(f, -1):
+		return append(dst, `"-Infinity"`...)
+	case size >= 1e15 || size < 1e-6 && size != 0:
+		return strconv.AppendFloat(dst, f, 'e', -1, bitSize)
+	}
+	dst = strconv.AppendFloat(dst, f, 'f', -1, bitSize)
+	if f == math.Trunc(f) {
+		dst = append(dst, ".0"...)
+	}
+	return dst
+}
+
+func appendArray(dst []byte, elem value.Kind, elements []byte, exact bool) []byte {
+	if elem == value.Byte {
+		return appendBase64(dst, elements)
+	}
+	dst = append(dst, '[')
+	for width := elem.Width(); len(elements) >= width; elements = elements[width:] {
+		var bits [8]byte
+		copy(bits[:], elements[:width])
+		dst = append(appendPrimitive(dst, elem, le.Uint64(bits[:]), exact), ',')
+	}
+	return shut(dst, ']')
+}
+
+// maxLeadingZeros lets every SQL decimal be written without an exponent.
+const maxLeadingZeros = 38
+
+// appendDecimal appends a number that reads back with the same digits and scale.
+func appendDecimal(dst, unscaled []byte, scale int32) []byte {
+	var room [20]byte
+	var digits []byte
+	if 0 < len(unscaled) && len(unscaled) <= 8 {
+		n := int64(int8(unscaled[0]))
+		for _, b := range unscaled[1:] {
+			n = n<<8 | int64(b)
+		}
+		digits = strconv.AppendInt(room[:0], n, 10)
+	} else {
+		digits = value.BigInt(unscaled).Append(nil, 10)
+	}
+	if digits[0] == '-' {
+		dst, digits = append(dst, '-'), digits[1:]
+	}
+	switch whole := int64(len(digits)) - int64(scale); {
+	case scale == 0:
+		return append(dst, digits...)
+	case scale < 0 || whole < -maxLeadingZeros:
+		return strconv.AppendInt(append(append(dst, digits...), 'e'), -int64(scale), 10)
+	case whole > 0:
+		return append(append(append(dst, digits[:whole]...), '.'), digits[whole:]...)
+	default:
+		dst = append(append(dst, "0."...), bytes.Repeat([]byte{'0'}, int(-whole))...)
+		return append(dst, digits...)
+	}
+}

@@ -1,0 +1,374 @@
+package jsonview
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// plainState is what the plain view knows of the current record.
+type plainState struct {
+	open    []container
+	levels  int               // the open containers, without options
+	indexed int               // how many of open are in places
+	places  map[value.Pos]int // into open; filled only when a reference asks
+
+	reread   int // bytes of tokens
+	repeated int // bytes of JSON, before the outermost reference being expanded
+	jumps    int // references being expanded
+	jumpedAt int // where in the output the outermost one starts
+
+	marks  []int // of the open maps' punctuation in the output
+	marked bool  // the line holds stand-ins
+}
+
+// container is a value whose contents are being printed.
+type container struct {
+	pos   value.Pos
+	level int // the containers around it, without options
+}
+
+func (p *Printer) plainBatch() {
+	for p.err == nil && p.r.More() {
+		if !p.keyed {
+			p.plain.reread, p.plain.repeated = 0, 0
+			if p.options.Pairs {
+				p.out = append(p.out, '[')
+			}
+		}
+		start := len(p.out)
+		p.value()
+		if p.plain.marked {
+			p.replaceStandIns(start)
+		}
+		if p.options.Pairs {
+			if p.keyed = !p.keyed; p.keyed {
+				p.out = append(p.out, ',')
+				continue
+			}
+			p.out = append(p.out, ']')
+		}
+		p.endLine()
+	}
+	p.ok()
+}
+
+func (p *Printer) value() {
+	switch k := p.r.Peek(); k {
+	case value.String:
+		p.out = appendString(p.out, p.r.StringBytes())
+	case value.Int:
+		p.out = strconv.AppendInt(p.out, int64(p.r.Int()), 10)
+	case value.Long:
+		p.out = strconv.AppendInt(p.out, p.r.Long(), 10)
+	case value.Tuple, value.Seq, value.Map, value.Object, value.Some, value.Data, value.Raw, value.Note:
+		p.container(k)
+	case value.Ref:
+		p.reference()
+	default:
+		p.leaf(k)
+	}
+}
+
+func (p *Printer) leaf(k value.Kind) {
+	switch r := &p.r; k {
+	case value.Null, value.None, value.Absent:
+		r.Take(k)
+		p.put("null")
+	case value.Bool, value.Byte, value.Char, value.Short, value.Float, value.Double:
+		p.out = appendPrimitive(p.out, k, readBits(r, k), false)
+	case value.Array:
+		elem, elements := r.Array()
+		p.out = appendArray(p.out, elem, elements, false)
+	case value.Enum:
+		_, constant := r.Enum()
+		p.out = appendString(p.out, constant)
+	case value.Text:
+		_, text := r.Text()
+		p.out = appendString(p.out, text)
+	case value.ClassName:
+		p.put(`{"` + classKey + `":"` + classClass + `","name":`)
+		p.out = append(appendName(p.out, r.ClassName().Name), '}')
+	case value.Decimal:
+		_, unscaled, scale := r.Decimal()
+		p.decimal(unscaled, scale)
+	case value.Time:
+		c, seconds, nanos := r.Time()
+		p.out = appendTime(p.out, seconds, nanos, c.Name != value.LocalDateTimeClass)
+	case value.Date:
+		p.out = appendDate(p.out, r.Date())
+	case value.Bitmap:
+		p.bitmap(r.Bitmap())
+	default:
+		p.fail(value.ErrMalformed)
+	}
+}
+
+func (p *Printer) container(k value.Kind) {
+	s := &p.plain
+	level := s.levels
+	s.open = append(s.open, container{p.r.Pos(), level})
+	if k != value.Some {
+		s.levels++
+	}
+	if p.descend(); p.err == nil {
+		p.contents(k)
+	}
+	p.depth--
+	s.levels = level
+	last := len(s.open) - 1
+	if s.indexed > last {
+		if pos := s.open[last].pos; s.places[pos] == last {
+			delete(s.places, pos)
+		}
+		s.indexed = last
+	}
+	s.open = s.open[:last]
+}
+
+func (p *Printer) contents(k value.Kind) {
+	switch k {
+	case value.Tuple:
+		p.list(p.r.Tuple())
+	case value.Seq:
+		_, n := p.r.Seq()
+		p.list(n)
+	case value.Map:
+		p.entries()
+	case value.Object:
+		p.object()
+	case value.Some:
+		p.r.Take(k)
+		p.value()
+	case value.Data:
+		p.put(`{"` + dataKey + `":`)
+		p.list(p.r.Data())
+		p.put("}")
+	case value.Raw:
+		p.raw()
+	default:
+		name, n := p.r.Note()
+		p.out = append(appendName(append(p.out, `{"@note":`...), name), `,"of":`...)
+		p.list(n)
+		p.put("}")
+	}
+}
+
+// raw says what was written bare, which tells it from an object of the same look.
+func (p *Printer) raw() {
+	p.r.Take(value.Raw)
+	switch k := p.r.Peek(); {
+	case k.IsPrimitive():
+		p.put(`{"@` + k.String() + `":`)
+	case k == value.String:
+		p.put(`{"` + utfKey + `":`)
+	default:
+		p.put(`{"` + rawKey + `":`)
+	}
+	p.value()
+	p.put("}")
+}
+
+func (p *Printer) object() {
+	c, slots := p.r.Object()
+	s := p.shapeOf(c, slots)
+	p.out = append(append(p.out, '{'), s.head...)
+	for i := 0; i < len(slots) && p.more(); i++ {
+		switch k := p.r.Peek(); {
+		case k == value.Absent:
+			p.r.Take(k)
+			continue
+		case k == value.Data && slots[i].Field == nil:
+			n := p.r.Data()
+			if n == 0 {
+				continue // a serializer that ignores writeObject has no such slot
+			}
+			p.out = append(p.out, s.keys[i]...)
+			p.list(n)
+		default:
+			p.out = append(p.out, s.keys[i]...)
+			p.value()
+		}
+		p.out = append(p.out, ',')
+	}
+	p.out = shut(p.out, '}')
+}
+
+// A map is printed as an object until a key is no string. Its punctuation then
+// gives way to bytes that JSON never holds, and one pass over the line widens
+// them. Looking ahead instead would take quadratic time on nested maps.
+const (
+	standInOpen  = 1 // [[
+	standInComma = 2 // ],[
+)
+
+func (p *Printer) entries() {
+	s := &p.plain
+	_, n := p.r.Map()
+	if n == 0 {
+		p.put("{}")
+		return
+	}
+	first, isObject := len(s.marks), true
+	before, between, end := "{", ":", "}"
+	for ; n > 0 && p.more(); n-- {
+		start := len(p.out)
+		p.put(before)
+		isString := p.nextIsString()
+		p.value()
+		if isObject {
+			s.marks, before = append(s.marks, start, len(p.out)), ","
+		}
+		p.put(between)
+		if isObject && (!isString || p.err != nil || p.out[start+1] != '"') {
+			p.turnIntoPairs(s.marks[first:])
+			isObject, before, between, end = false, "],[", ",", "]]"
+		}
+		p.value()
+	}
+	s.marks = s.marks[:first]
+	p.put(end)
+}
+
+func (p *Printer) nextIsString() bool {
+	if p.r.Peek() != value.Ref {
+		return p.r.Peek() == value.String
+	}
+	start := p.r.Pos()
+	p.r.Jump(p.r.Ref())
+	k := p.r.Peek()
+	p.r.Jump(start)
+	return k == value.String
+}
+
+func (p *Printer) turnIntoPairs(marks []int) {
+	for i := 0; i < len(marks); i += 2 {
+		p.out[marks[i]], p.out[marks[i+1]] = standInComma, ','
+	}
+	if len(marks) == 2 && marks[1]-marks[0] < 64 {
+		// The usual case, a short first key, is cheap to move at once.
+		p.out = append(p.out, 0)
+		copy(p.out[marks[0]+1:], p.out[marks[0]:])
+		copy(p.out[marks[0]:], "[[")
+		return
+	}
+	p.out[marks[0]], p.plain.marked = standInOpen, true
+}
+
+func (p *Printer) replaceStandIns(start int) {
+	text := bytes.ReplaceAll(p.out[start:], []byte{standInOpen}, []byte("[["))
+	p.out = append(p.out[:start], bytes.ReplaceAll(text, []byte{standInComma}, []byte("],["))...)
+	p.plain.marked = false
+}
+
+// reference prints the target again, unless it is still being printed.
+func (p *Printer) reference() {
+	s := &p.plain
+	target := p.r.Ref()
+	back := p.r.Jump(target)
+	for p.r.Peek() == value.Ref && p.expand() {
+		next := p.r.Ref()
+		s.reread += int(p.r.Jump(next) - target)
+		target = next
+	}
+	if s.jumps++; s.jumps == 1 {
+		s.jumpedAt = len(p.out)
+	}
+	if level, isOpen := s.levelOf(target); isOpen {
+		p.cycle(s.levels - level)
+	} else if p.expand() {
+		p.value()
+	}
+	s.reread += int(p.r.Jump(back) - target)
+	if s.jumps--; s.jumps == 0 {
+		s.repeated += len(p.out) - s.jumpedAt
+	}
+	p.expand()
+}
+
+// expand reports whether references may expand further.
+func (p *Printer) expand() bool {
+	s := &p.plain
+	repeated := s.repeated
+	if s.jumps > 0 {
+		repeated += len(p.out) - s.jumpedAt
+	}
+	return p.ok() && p.within(p.options.Limits.Expansion, max(s.reread, repeated), "bytes repeated through shared references")
+}
+
+func (s *plainState) levelOf(pos value.Pos) (level int, isOpen bool) {
+	if s.places == nil {
+		s.places = map[value.Pos]int{}
+	}
+	for ; s.indexed < len(s.open); s.indexed++ {
+		if _, known := s.places[s.open[s.indexed].pos]; !known {
+			s.places[s.open[s.indexed].pos] = s.indexed
+		}
+	}
+	i, isOpen := s.places[pos]
+	if !isOpen {
+		return 0, false
+	}
+	return s.open[i].level, true
+}
+
+// cycle names the container at the Reader by its distance: a path from the
+// record's root would make a doubly linked list quadratic.
+func (p *Printer) cycle(up int) {
+	p.out = strconv.AppendInt(append(p.out, `{"`+refKey+`":{"up":`...), int64(up), 10)
+	if p.r.Peek() == value.Object {
+		c, _ := p.r.Object()
+		p.out = appendName(append(p.out, `,"class":`...), c.Name)
+	}
+	p.put("}}")
+}
+
+func (p *Printer) bitmap(portable []byte) {
+	b, err := readBitmap(portable)
+	if err != nil {
+		if p.ok() {
+			p.fail(sdk.ErrCorrupt.Errorf("a RoaringBitmap is damaged: %v", err))
+		}
+		return
+	}
+	// Runs let a few bytes stand for billions of numbers.
+	n := int(min(b.GetCardinality(), 1<<29-1))
+	p.plain.reread += 4 * n
+	if !p.within(p.options.Limits.ArrayLength, n, "numbers in a bitmap") ||
+		!p.within(p.options.Limits.Expansion, p.plain.reread, "bytes of numbers in bitmaps") {
+		return
+	}
+	p.put("[")
+	b.Iterate(func(x uint32) bool {
+		p.out = append(strconv.AppendUint(p.out, uint64(x), 10), ',')
+		n--
+		return n > 0
+	})
+	p.out = shut(p.out, ']')
+}
+
+func readBitmap(portable []byte) (b *roaring.Bitmap, err error) {
+	// The library does not promise to survive every damaged input.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	b = roaring.New()
+	if err := b.UnmarshalBinary(portable); err != nil {
+		return nil, err
+	}
+	if err := b.Validate(); err != nil && !isWasteful(err) {
+		return nil, err
+	}
+	return b, nil
+}
+
+// isWasteful reports runs that only take more room than they need, as Java's can.
+func isWasteful(err error) bool { return errors.Is(err, roaring.ErrRunIntervalSize) }

@@ -1,0 +1,114 @@
+package jsonview
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The calendar repeats every 400 years. Counting those cycles apart lets package
+// time handle years far past its own range.
+const (
+	cycleYears    = 400
+	cycleDays     = 146097
+	secondsPerDay = 86400
+)
+
+func floorDiv(n, d int64) (quotient, remainder int64) {
+	quotient, remainder = n/d, n%d
+	if remainder < 0 {
+		return quotient - 1, remainder + d
+	}
+	return quotient, remainder
+}
+
+// appendDay appends a day as ISO 8601 does: a year past 9999 has a sign.
+func appendDay(dst []byte, days int64) []byte {
+	cycles, days := floorDiv(days, cycleDays)
+	t := time.Unix(days*secondsPerDay, 0).UTC()
+	year := int64(t.Year()) + cycles*cycleYears
+	if year < 0 {
+		dst, year = append(dst, '-'), -year
+	} else if year > 9999 {
+		dst = append(dst, '+')
+	}
+	for place := int64(1000); place > max(year, 1); place /= 10 {
+		dst = append(dst, '0')
+	}
+	return t.AppendFormat(strconv.AppendInt(dst, year, 10), "-01-02")
+}
+
+func appendDate(dst []byte, days int64) []byte {
+	return append(appendDay(append(dst, '"'), days), '"')
+}
+
+func appendTime(dst []byte, seconds int64, nanos int32, zoned bool) []byte {
+	days, seconds := floorDiv(seconds, secondsPerDay)
+	dst = appendDay(append(dst, '"'), days)
+	dst = time.Unix(seconds, int64(nanos)).UTC().AppendFormat(dst, "T15:04:05.999999999")
+	if zoned {
+		dst = append(dst, 'Z')
+	}
+	return append(dst, '"')
+}
+
+// parseCalendar parses text whose year may have any size. It returns the time
+// moved into a cycle near the present, and the number of cycles to add.
+func parseCalendar(layout, text string) (t time.Time, cycles int64, ok bool) {
+	const shortest = len("2006-01-02")
+	if len(text) < shortest {
+		return t, 0, false
+	}
+	end := 1 + strings.IndexByte(text[1:], '-')
+	year, err := strconv.ParseInt(text[:end], 10, 64)
+	if err != nil || end < 4 || year < math.MinInt64/2 {
+		return t, 0, false
+	}
+	if end != 4 {
+		cycles, year = floorDiv(year-2000, cycleYears)
+		text = strconv.FormatInt(year+2000, 10) + text[end:]
+	}
+	t, err = time.Parse(layout, text)
+	return t, cycles, err == nil
+}
+
+// addCycles returns n + cycles×length, if that is an int64.
+func addCycles(n, cycles, length int64) (int64, bool) {
+	if cycles == 0 {
+		return n, true
+	}
+	sum := big.NewInt(cycles)
+	sum.Mul(sum, big.NewInt(length)).Add(sum, big.NewInt(n))
+	return sum.Int64(), sum.IsInt64()
+}
+
+func parseDate(text string) (days int64, ok bool) {
+	t, cycles, ok := parseCalendar(time.DateOnly, text)
+	if !ok {
+		return 0, false
+	}
+	return addCycles(t.Unix()/secondsPerDay, cycles, cycleDays)
+}
+
+func parseTime(text string, zoned bool) (seconds int64, nanos int32, ok bool) {
+	layout := "2006-01-02T15:04:05"
+	if zoned {
+		layout = time.RFC3339
+	}
+	// Package time would drop the digits past a nanosecond.
+	if point := strings.IndexAny(text, ".,"); point >= 0 {
+		fraction := text[point+1:]
+		fraction = fraction[:len(fraction)-len(strings.TrimLeft(fraction, "0123456789"))]
+		if len(strings.TrimRight(fraction, "0")) > 9 {
+			return 0, 0, false
+		}
+	}
+	t, cycles, ok := parseCalendar(layout, strings.Replace(strings.ToUpper(text), " ", "T", 1))
+	if !ok {
+		return 0, 0, false
+	}
+	seconds, ok = addCycles(t.Unix(), cycles, cycleDays*secondsPerDay)
+	return seconds, int32(t.Nanosecond()), ok
+}
