@@ -19,6 +19,14 @@ const (
 	LocalDateTimeClass = "java.time.LocalDateTime" // a Time, as if its zone were UTC
 	UUIDClass          = "java.util.UUID"
 
+	// Further SQL types. The last two are Objects, whose Type has Fields.
+	PeriodClass           = "java.time.Period"    // INTERVAL YEAR TO MONTH
+	DurationClass         = "java.time.Duration"  // INTERVAL DAY TO SECOND
+	LocalTimeClass        = "java.time.LocalTime" // TIME, with the digits of its fraction as Scale
+	VoidClass             = "java.lang.Void"      // VOID, which is always null
+	CalendarIntervalClass = "org.apache.spark.unsafe.types.CalendarInterval"
+	VariantClass          = "org.apache.spark.unsafe.types.VariantVal"
+
 	JavaList    = "java.util.ArrayList"
 	JavaSet     = "java.util.HashSet"
 	JavaMap     = "java.util.HashMap"
@@ -48,7 +56,7 @@ var families = map[Kind][][]string{
 	},
 	Text: {
 		{UUIDClass}, {"java.net.URI"}, {"java.lang.StringBuilder"}, {"java.lang.StringBuffer"},
-		{"java.time.Duration"}, {"java.time.Period"}, {"java.time.LocalTime"}, {"java.time.OffsetTime"},
+		{DurationClass}, {PeriodClass}, {LocalTimeClass}, {"java.time.OffsetTime"},
 		{"java.time.OffsetDateTime"}, {"java.time.ZonedDateTime"}, {"java.time.ZoneOffset"},
 		{"java.time.ZoneId", "java.time.ZoneRegion"}, {"java.time.Year"}, {"java.time.YearMonth"},
 		{"java.time.MonthDay"}, {"org.apache.spark.unsafe.types.UTF8String"},
