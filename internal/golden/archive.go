@@ -3,7 +3,6 @@ package golden
 import (
 	"archive/tar"
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"io"
@@ -14,9 +13,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
 )
 
-const streamsArchive = "streams.tar.gz"
+const streamsArchive = "streams.tar.zst"
 
 // startDir is the package's folder, whatever a test changes to later.
 var startDir, _ = os.Getwd()
@@ -47,12 +48,12 @@ func cached[T any](key string, build func() T) T {
 	return result
 }
 
-func load(t testing.TB, version, name string) archive {
+func load(t testing.TB, path string) archive {
 	t.Helper()
-	return cached(version+"/"+name, func() archive {
-		files, err := unpack(locate(t, version, name))
+	return cached(path, func() archive {
+		files, err := unpack(path)
 		if err != nil {
-			t.Fatalf("%s of Spark %s: %v", name, version, err)
+			t.Fatalf("%s: %v", path, err)
 		}
 		return files
 	})
@@ -63,11 +64,12 @@ func unpack(path string) (archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	unzipped, err := gzip.NewReader(bytes.NewReader(packed))
+	plain, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1))
 	if err != nil {
 		return nil, err
 	}
-	files, entries := archive{}, tar.NewReader(unzipped)
+	defer plain.Close()
+	files, entries := archive{}, tar.NewReader(plain)
 	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
@@ -92,10 +94,10 @@ func (a archive) file(t testing.TB, name string) []byte {
 }
 
 // index parses a JSON Lines file whose members bytes, json and plain name other files.
-func index[T any](t testing.TB, version, archiveName, name string) []T {
+func index[T any](t testing.TB, path, name string) []T {
 	t.Helper()
-	return slices.Clone(cached(version+"/"+archiveName+"/"+name, func() []T {
-		files := load(t, version, archiveName)
+	return slices.Clone(cached(path+"/"+name, func() []T {
+		files := load(t, path)
 		var entries []T
 		for line := range bytes.Lines(files.file(t, name)) {
 			var entry T

@@ -41,7 +41,7 @@ func (s Stream) Diff(got []byte) string {
 // wrote. The file skipped.tsv lists the others.
 func Streams(t testing.TB, version string) []Stream {
 	t.Helper()
-	return index[Stream](t, version, streamsArchive, "streams.jsonl")
+	return index[Stream](t, locate(t, version, streamsArchive), "streams.jsonl")
 }
 
 // Find returns one of the [Streams].
@@ -66,7 +66,7 @@ type Table struct {
 // Rows returns the tables of interop/src/Rows.scala.
 func Rows(t testing.TB, version string) []Table {
 	t.Helper()
-	return index[Table](t, version, streamsArchive, "rows.jsonl")
+	return index[Table](t, locate(t, version, streamsArchive), "rows.jsonl")
 }
 
 // Vector is what a codec made of some bytes.
@@ -83,7 +83,7 @@ type Vector struct {
 // Codecs returns the vectors of all four codecs.
 func Codecs(t testing.TB, version string) []Vector {
 	t.Helper()
-	return index[Vector](t, version, streamsArchive, "codecs.jsonl")
+	return index[Vector](t, locate(t, version, streamsArchive), "codecs.jsonl")
 }
 
 // Block is an encrypted shuffle block of string-int pairs.
@@ -100,7 +100,7 @@ type Block struct {
 // Encrypted returns blocks under each key size, empty and not, with and without lz4.
 func Encrypted(t testing.TB, version string) []Block {
 	t.Helper()
-	return index[Block](t, version, streamsArchive, "encrypted.jsonl")
+	return index[Block](t, locate(t, version, streamsArchive), "encrypted.jsonl")
 }
 
 // Jar returns the path of the jar that holds the classes of interop/fixtures.
@@ -114,5 +114,5 @@ func Jar(t testing.TB, version string) string {
 // registers classes.
 func File(t testing.TB, version, name string) []byte {
 	t.Helper()
-	return load(t, version, streamsArchive).file(t, name)
+	return load(t, locate(t, version, streamsArchive)).file(t, name)
 }

@@ -2,6 +2,7 @@ package golden
 
 import (
 	"bytes"
+	"os"
 	"testing"
 )
 
@@ -56,6 +57,22 @@ func TestArchives(t *testing.T) {
 		}
 		if !bytes.Contains(File(t, version, "serial-uids.tsv"), []byte("com.example.Point\t42\n")) {
 			t.Errorf("%s: serial-uids.tsv lacks a class of %s", version, Jar(t, version))
+		}
+	}
+}
+
+func TestJobs(t *testing.T) {
+	for _, version := range Versions {
+		kinds := map[string]bool{}
+		for _, job := range Jobs(t, version) {
+			kinds[job.Kind] = true
+			_, inputs := job.Unpack(t)
+			if _, err := os.Stat(inputs[len(inputs)-1]); err != nil || len(job.JSON) == 0 {
+				t.Errorf("%s %s: %d bytes of JSON, %v", version, job.Name, len(job.JSON), err)
+			}
+		}
+		if len(kinds) != 7 {
+			t.Errorf("%s: got the kinds %v", version, kinds)
 		}
 	}
 }

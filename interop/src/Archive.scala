@@ -3,11 +3,12 @@ package org.apache.spark.interop
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, Path}
 import java.time.LocalDateTime
-import java.util.zip.{Deflater, GZIPOutputStream, ZipEntry, ZipOutputStream}
+import java.util.zip.{ZipEntry, ZipOutputStream}
 
 import scala.collection.JavaConverters._
 import scala.collection.mutable
 
+import com.github.luben.zstd.ZstdOutputStream
 import org.apache.commons.compress.archivers.tar.{TarArchiveEntry, TarArchiveOutputStream}
 
 /** Files by name. The same files always give the same archive. */
@@ -26,8 +27,8 @@ final class Archive {
     this
   }
 
-  def writeTarGz(path: Path): Unit = {
-    val out = new TarArchiveOutputStream(new GZIPOutputStream(Files.newOutputStream(path)) { `def`.setLevel(Deflater.BEST_COMPRESSION) })
+  def writeTar(path: Path): Unit = {
+    val out = new TarArchiveOutputStream(new ZstdOutputStream(Files.newOutputStream(path), 19))
     out.setLongFileMode(TarArchiveOutputStream.LONGFILE_POSIX)
     for ((name, bytes) <- files) {
       val entry = new TarArchiveEntry(name)

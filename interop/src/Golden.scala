@@ -18,7 +18,7 @@ final class FixedIv(unused: Properties) extends CryptoRandom {
   override def close(): Unit = ()
 }
 
-/** Writes streams.tar.gz and fixtures.jar. Each `.jsonl` index at the archive's root names the files of its entries. */
+/** Writes streams.tar.zst and fixtures.jar. Each `.jsonl` index at the archive's root names the files of its entries. */
 final class Golden {
   private val archive = new Archive
   private val json = new Json(isJava = true)
@@ -33,7 +33,7 @@ final class Golden {
     archive.addLines("kryo-ids.tsv", kryoIds(Map.empty))
     for (c <- Catalogue.cases if c.name.startsWith("regist")) archive.addLines(s"kryo-ids-${c.name}.tsv", kryoIds(c.conf))
     Files.createDirectories(dir)
-    archive.writeTarGz(dir.resolve("streams.tar.gz"))
+    archive.writeTar(dir.resolve("streams.tar.zst"))
     fixtures.writeJar(dir.resolve("fixtures.jar"))
   }
 

@@ -6,30 +6,40 @@ import java.nio.file.{Files, Path, Paths}
 object Main {
   private val usage =
     """usage: driver 4.1|3.5 COMMAND
-      |  golden DIR   write streams.tar.gz and fixtures.jar
-      |  verify DIR   read each file CASE.MODE[.LABEL] and compare its records with the catalogue's""".stripMargin
+      |  golden DIR        write streams.tar.zst and fixtures.jar
+      |  jobs DIR          run local jobs and write their files to jobs.tar.zst
+      |  verify DIR        read each file CASE.MODE[.LABEL] and compare its records with the catalogue's
+      |  batch [MANIFEST]  answer each line of the manifest, or of standard input: see interop/README.md
+      |  bench [MANIFEST]  the same in a JVM set up for speed, for timing""".stripMargin
 
-  def main(args: Array[String]): Unit = sys.exit(args.toList match {
+  def main(args: Array[String]): Unit = sys.exit(try run(args.toList) catch { case e: Throwable => e.printStackTrace(); 1 })
+
+  private def run(args: List[String]): Int = args match {
     case List("golden", dir) => new Golden().write(Paths.get(dir)); 0
-    case List("verify", dir) => report(verify(Paths.get(dir)))
+    case List("jobs", dir) => new Jobs().write(Paths.get(dir)); 0
+    case List("verify", dir) => verify(Archive.filesUnder(Paths.get(dir)))
+    case List("batch" | "bench") => Batch.run(System.in)
+    case List("batch" | "bench", manifest) => Batch.run(Files.newInputStream(Paths.get(manifest)))
     case _ => System.err.println(usage); 2
-  })
-
-  /** Prints a line for each named result, and returns the exit status. */
-  private def report(results: Seq[(String, Option[String])]): Int = {
-    results.foreach { case (name, fault) => println(fault.fold(s"ok\t$name")(why => s"FAIL\t$name\t${why.replaceAll("\\s+", " ")}")) }
-    val passed = results.count(_._2.isEmpty)
-    System.err.println(s"$passed of ${results.size} passed")
-    if (results.nonEmpty && passed == results.size) 0 else 1
   }
 
-  private def verify(dir: Path): Seq[(String, Option[String])] = Archive.filesUnder(dir).map { file =>
-    val name = file.getFileName.toString
-    val parts = name.split('.')
-    name -> ((Catalogue.cases.find(_.name == parts(0)), Mode.all.find(mode => parts.lift(1).contains(mode.name))) match {
+  private def verify(files: Seq[Path]): Int = {
+    val passed = files.count { file =>
+      val fault = mismatch(file)
+      println(fault.fold(s"ok\t${file.getFileName}")(why => s"FAIL\t${file.getFileName}\t${why.replaceAll("\\s+", " ")}"))
+      fault.isEmpty
+    }
+    System.err.println(s"$passed of ${files.size} passed")
+    if (files.nonEmpty && passed == files.size) 0 else 1
+  }
+
+  /** Says how a file differs from the case that it is named for. */
+  def mismatch(file: Path): Option[String] = {
+    val parts = file.getFileName.toString.split('.')
+    (Catalogue.cases.find(_.name == parts(0)), Mode.all.find(mode => parts.lift(1).contains(mode.name))) match {
       case (Some(c), Some(mode)) => mode.mismatch(c, Files.readAllBytes(file))
       case _ => Some("the name is not CASE.MODE of a known case and mode")
-    })
+    }
   }
 
   /** Catches errors too: a cycle without reference tracking overflows Kryo's stack. */

@@ -2,14 +2,16 @@ package org.apache.spark.interop
 
 import java.io.ByteArrayOutputStream
 import java.math.{BigDecimal => JBigDecimal}
-import java.time.{Duration, Instant, LocalDate, LocalDateTime, Period}
+import java.time.{Duration, Instant, LocalDate, LocalDateTime, LocalTime, Period}
 
 import scala.collection.immutable.ListMap
 
+import org.apache.spark.SPARK_VERSION
 import org.apache.spark.sql.Row
 import org.apache.spark.sql.catalyst.expressions.{GenericRowWithSchema, UnsafeProjection}
 import org.apache.spark.sql.catalyst.{CatalystTypeConverters, InternalRow}
 import org.apache.spark.sql.execution.UnsafeRowSerializer
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.{ArrayType, DataType, MapType, StructType}
 import org.apache.spark.unsafe.types.CalendarInterval
 
@@ -45,7 +47,17 @@ object Rows {
   private val leapDay = LocalDate.of(2024, 2, 29)
   private val moment = Instant.parse("2024-02-29T12:34:56.789012Z")
 
-  def tables: List[Table] = List(
+  def tables: List[Table] = if (SPARK_VERSION.startsWith("3.")) common else common ++ since4
+
+  private def since4 = {
+    SQLConf.get.setConfString("spark.sql.timeType.enabled", "true")
+    val variant = Class.forName("org.apache.spark.unsafe.types.VariantVal").getConstructors.head.newInstance(Array[Byte](12, 7), Array[Byte](1, 0, 0))
+    List(
+      Table("variant", "v VARIANT, vs ARRAY<VARIANT>", Row(variant, List(variant, null)), nulls(2)),
+      Table("time-of-day", "t TIME(6)", Row(LocalTime.of(12, 34, 56, 789012000)), Row(LocalTime.MIDNIGHT), nulls(1)))
+  }
+
+  private def common = List(
     Table("empty", "id INT"),
     Table("numbers", "z BOOLEAN, b TINYINT, s SMALLINT, i INT, l BIGINT, f FLOAT, d DOUBLE",
       Row(true, (-1).toByte, (-1).toShort, -1, -1L, -1.5f, 0.1),
