@@ -1,0 +1,151 @@
+// Mkbuiltin writes the tables of built-in classes from a JDK 17 and the homes of
+// both Spark versions. The tables hold names, modifiers and UIDs, and no code.
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/blockserde/blockserde/internal/classfile"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+var (
+	jdkPublic = regexp.MustCompile(`^javax?\.`)
+	// sparkPublic matches what the fields and parents of users' classes are commonly declared as.
+	sparkPublic = regexp.MustCompile(`^(` + strings.Join([]string{
+		`scala\.((math|util|util\.control|util\.matching|reflect|concurrent|concurrent\.duration)\.)?[^.]+`,
+		`scala\.collection\.((immutable|mutable|concurrent)\.)?[^.]+`,
+		`scala\.runtime\.(AbstractFunction\d+|AbstractPartialFunction|BoxedUnit|\w+Ref|Nothing\$|Null\$)`,
+		`org\.apache\.spark\.(ml|mllib)\.linalg\.(Dense|Sparse)?(Vector|Matrix)`,
+		`org\.apache\.spark\.(ml\.feature|mllib\.regression)\.LabeledPoint`,
+		`org\.apache\.spark\.mllib\.recommendation\.Rating`,
+		`org\.apache\.spark\.(internal\.Logging|Partitioner|Partition|HashPartitioner|util\.StatCounter)`,
+		`org\.apache\.spark\.(sql\.Row|sql\.types\.Decimal|unsafe\.types\.(UTF8String|CalendarInterval))`,
+		`org\.roaringbitmap\.RoaringBitmap`,
+		`com\.esotericsoftware\.kryo\.KryoSerializable`,
+	}, "|") + `)$`)
+	// unnamed matches the classes that no source code can name.
+	unnamed = regexp.MustCompile(`\$\$anon|\$\d+$`)
+)
+
+func main() {
+	jdk := flag.String("jdk", "", "the home of a JDK 17")
+	spark41 := flag.String("spark-4.1", "", "the home of Spark 4.1")
+	spark35 := flag.String("spark-3.5", "", "the home of Spark 3.5")
+	out := flag.String("o", ".", "the directory to write to")
+	flag.Parse()
+	jars := []string{"scala-library-*", "spark-*", "RoaringBitmap-*", "kryo-shaded-*"}
+	if err := errors.Join(
+		write(filepath.Join(*out, "jdk.gz"), filepath.Join(*jdk, "jmods"), []string{"java.base.jmod", "java.sql.jmod"}, fromJDK),
+		write(filepath.Join(*out, "spark-4.1.gz"), filepath.Join(*spark41, "jars"), jars, fromSpark),
+		write(filepath.Join(*out, "spark-3.5.gz"), filepath.Join(*spark35, "jars"), jars, fromSpark),
+	); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func fromJDK(c *classfile.Class) bool {
+	return c.Super == "java.lang.Enum" || c.Modifiers.Has(classfile.Public) && jdkPublic.MatchString(c.Name)
+}
+
+func fromSpark(c *classfile.Class) bool {
+	return sparkPublic.MatchString(c.Name) && !unnamed.MatchString(c.Name)
+}
+
+type classes map[string]*classfile.Class
+
+func write(path, dir string, patterns []string, wanted func(*classfile.Class) bool) error {
+	all := classes{}
+	for _, pattern := range patterns {
+		archives, _ := filepath.Glob(filepath.Join(dir, pattern))
+		if len(archives) == 0 {
+			return fmt.Errorf("no %s in %s", pattern, dir)
+		}
+		for _, archive := range archives {
+			if err := all.read(archive); err != nil {
+				return fmt.Errorf("%s: %w", archive, err)
+			}
+		}
+	}
+	chosen := classes{}
+	for name, class := range all {
+		if wanted(class) {
+			chosen.reach(all, name)
+		}
+	}
+	table, err := chosen.table()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, table, 0o600)
+}
+
+func (set classes) read(path string) error {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	for _, file := range archive.File {
+		if !strings.HasSuffix(file.Name, ".class") || strings.HasPrefix(file.Name, "META-INF/") {
+			continue
+		}
+		data, err := fs.ReadFile(archive, file.Name)
+		if err != nil {
+			return err
+		}
+		class, err := classfile.Parse(data)
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.Name, err)
+		}
+		set[class.Name] = class
+	}
+	return nil
+}
+
+// reach adds a class with all that its layout needs.
+func (set classes) reach(all classes, name string) {
+	class := all[name]
+	if class == nil || set[name] != nil {
+		return
+	}
+	set[name] = class
+	set.reach(all, class.Super)
+	for _, name := range class.Interfaces {
+		set.reach(all, name)
+	}
+	for _, f := range class.Fields {
+		element, _ := value.ParseDescriptor(strings.TrimLeft(f.Descriptor, "["))
+		set.reach(all, element.Name)
+	}
+}
+
+func (set classes) table() ([]byte, error) {
+	var text, packed bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		text.WriteString(name + "\t")
+		if err := encoder.Encode(set[name]); err != nil {
+			return nil, err
+		}
+	}
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
+	_, err := text.WriteTo(w)
+	err = errors.Join(err, w.Close())
+	return packed.Bytes(), err
+}
