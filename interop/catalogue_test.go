@@ -8,20 +8,20 @@ import (
 	"github.com/blockserde/blockserde/internal/golden"
 )
 
-// eachStream leaves out the cases with a registrator, whose Go counterpart is a plugin that the built-in classes lack.
 func eachStream(t *testing.T, test func(t *testing.T, version string, s golden.Stream)) {
 	t.Helper()
 	eachVersion(t, func(t *testing.T, version string) {
 		for _, s := range golden.Streams(t, version) {
-			if s.Conf["spark.kryo.registrator"] == "" {
-				t.Run(s.Name(), func(t *testing.T) { test(t, version, s) })
-			}
+			t.Run(s.Name(), func(t *testing.T) { test(t, version, s) })
 		}
 	})
 }
 
 func TestCatalogue(t *testing.T) {
 	eachStream(t, func(t *testing.T, version string, s golden.Stream) {
+		if s.Conf["spark.kryo.registrator"] != "" {
+			t.Skip("the command line lacks this registrator; TestGenericValues links it")
+		}
 		flags := settings(t, version, s.Conf, nil, "--block", "input-0-0", "--isolation", "linked")
 		if s.Mode != "java" {
 			flags = append(flags, "--classpath", golden.Jar(t, version))

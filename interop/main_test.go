@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/blockserde/blockserde/internal/golden"
@@ -24,29 +25,21 @@ const (
 
 var codecs = []string{"lz4", "lzf", "snappy", "zstd"}
 
-// program is the path of the command line, built for this run.
-var program string
+// build makes the command line when a test first needs it, and returns its path.
+var build = sync.OnceValues(func() (string, error) {
+	program, err := filepath.Abs(filepath.Join("..", "build", "interop", "blockserde"))
+	if err != nil {
+		return "", err
+	}
+	if out, err := exec.CommandContext(context.Background(), "go", "build", "-o", program, "../cmd/blockserde").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	return program, nil
+})
 
 func TestMain(m *testing.M) {
-	if err := buildAndRun(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func buildAndRun(m *testing.M) error {
-	dir, err := os.MkdirTemp("", "interop")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	program = filepath.Join(dir, "blockserde")
-	if out, err := exec.CommandContext(context.Background(), "go", "build", "-o", program, "../cmd/blockserde").CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, out)
-	}
 	defer stopSparks()
 	m.Run()
-	return nil
 }
 
 // eachVersion runs a test for each version of Spark, side by side.
@@ -64,6 +57,10 @@ func eachVersion(t *testing.T, test func(t *testing.T, version string)) {
 // blockserde runs the command line and returns its output.
 func blockserde(t *testing.T, stdin []byte, command string, args ...string) []byte {
 	t.Helper()
+	program, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
 	return execute(t, stdin, program, append([]string{command}, args...)...)
 }
 
