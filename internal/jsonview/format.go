@@ -109,6 +109,13 @@ const (
 	doubleNaN = 0x7ff8000000000000
 )
 
+func floatOf(k value.Kind, bits uint64) float64 {
+	if k == value.Float {
+		return float64(math.Float32frombits(uint32(bits)))
+	}
+	return math.Float64frombits(bits)
+}
+
 // appendPrimitive appends a primitive from its bits. With exact it keeps those
 // that a reader would not miss: a NaN's payload, a boolean's other values.
 func appendPrimitive(dst []byte, k value.Kind, bits uint64, exact bool) []byte {
@@ -122,11 +129,8 @@ func appendPrimitive(dst []byte, k value.Kind, bits uint64, exact bool) []byte {
 		var unit [3]byte
 		return appendString(dst, appendWTF8(unit[:0], rune(bits)))
 	case value.Float, value.Double:
-		f, usual := math.Float64frombits(bits), uint64(doubleNaN)
-		if k == value.Float {
-			f, usual = float64(math.Float32frombits(uint32(bits))), floatNaN
-		}
-		if exact && math.IsNaN(f) && bits != usual {
+		f := floatOf(k, bits)
+		if exact && math.IsNaN(f) && bits != floatNaN && bits != doubleNaN {
 			return append(strconv.AppendUint(append(dst, `"NaN:`...), bits, 16), '"')
 		}
 		return appendFloat(dst, f, 8*k.Width())

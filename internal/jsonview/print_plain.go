@@ -99,8 +99,8 @@ func (p *Printer) leaf(k value.Kind) {
 		_, unscaled, scale := r.Decimal()
 		p.decimal(unscaled, scale)
 	case value.Time:
-		c, seconds, nanos := r.Time()
-		p.out = appendTime(p.out, seconds, nanos, c.Name != value.LocalDateTimeClass)
+		_, seconds, nanos := r.Time()
+		p.out = appendTime(p.out, seconds, nanos)
 	case value.Date:
 		p.out = appendDate(p.out, r.Date())
 	case value.Bitmap:

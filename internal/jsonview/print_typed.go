@@ -144,7 +144,7 @@ func (p *Printer) typedLeaf(k value.Kind) {
 	case value.Time:
 		c, seconds, nanos := r.Time()
 		p.classOf(c)
-		p.out = appendTime(p.out, seconds, nanos, true)
+		p.out = appendTime(p.out, seconds, nanos)
 	case value.Date:
 		p.leaf(k)
 	case value.Bitmap:

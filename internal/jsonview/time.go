@@ -44,14 +44,10 @@ func appendDate(dst []byte, days int64) []byte {
 	return append(appendDay(append(dst, '"'), days), '"')
 }
 
-func appendTime(dst []byte, seconds int64, nanos int32, zoned bool) []byte {
+func appendTime(dst []byte, seconds int64, nanos int32) []byte {
 	days, seconds := floorDiv(seconds, secondsPerDay)
 	dst = appendDay(append(dst, '"'), days)
-	dst = time.Unix(seconds, int64(nanos)).UTC().AppendFormat(dst, "T15:04:05.999999999")
-	if zoned {
-		dst = append(dst, 'Z')
-	}
-	return append(dst, '"')
+	return append(time.Unix(seconds, int64(nanos)).UTC().AppendFormat(dst, "T15:04:05.999999999"), `Z"`...)
 }
 
 // parseCalendar parses text whose year may have any size. It returns the time
@@ -92,10 +88,11 @@ func parseDate(text string) (days int64, ok bool) {
 	return addCycles(t.Unix()/secondsPerDay, cycles, cycleDays)
 }
 
-func parseTime(text string, zoned bool) (seconds int64, nanos int32, ok bool) {
-	layout := "2006-01-02T15:04:05"
-	if zoned {
-		layout = time.RFC3339
+// parseTime parses RFC 3339. A local time may lack its Z, and can have no offset.
+func parseTime(text string, isLocal bool) (seconds int64, nanos int32, ok bool) {
+	layout, text := time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	if isLocal {
+		layout, text = "2006-01-02T15:04:05", strings.TrimSuffix(text, "Z")
 	}
 	// Package time would drop the digits past a nanosecond.
 	if point := strings.IndexAny(text, ".,"); point >= 0 {
@@ -105,7 +102,7 @@ func parseTime(text string, zoned bool) (seconds int64, nanos int32, ok bool) {
 			return 0, 0, false
 		}
 	}
-	t, cycles, ok := parseCalendar(layout, strings.Replace(strings.ToUpper(text), " ", "T", 1))
+	t, cycles, ok := parseCalendar(layout, text)
 	if !ok {
 		return 0, 0, false
 	}

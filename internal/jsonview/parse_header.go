@@ -1,0 +1,136 @@
+package jsonview
+
+import (
+	"strconv"
+
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// Header opens a stream of the typed view.
+type Header struct {
+	// Serializer is the name of the class that wrote the stream.
+	Serializer string
+	// Pairs tells that keys and values alternate.
+	Pairs bool
+	// Types are the static types that the stream was read with, such as a schema.
+	Types []value.Type
+}
+
+// Header starts the typed view's next stream, at the start of the input or once
+// Next has returned io.EOF. It returns io.EOF if there is none.
+func (p *Parser) Header() (h Header, err error) {
+	if err := p.beginLine(); err != nil {
+		return h, err
+	}
+	p.stream = typedStream{begun: true}
+	clear(p.classes)
+	clear(p.layouts)
+	if !p.takeKey('{', headerKey) {
+		p.expected(`the header that decode --typed prints, {"` + headerKey + `":1,...}`)
+	}
+	if version := p.integer(value.Int); version != formatVersion {
+		p.fail(sdk.ErrUnsupported, "the typed view has version %d, and this release reads version %d", version, formatVersion)
+	}
+	p.record(1, map[string]func(){
+		"serializer": func() { h.Serializer = p.name() },
+		"pairs":      func() { h.Pairs = p.primitive(value.Bool) != 0 },
+		"types":      func() { h.Types = readList(p, p.staticType) },
+	})
+	return h, p.endLine()
+}
+
+// record reads the rest of an object, of which the given number of members are read.
+func (p *Parser) record(read int, readers map[string]func()) {
+	for ; p.member(read); read++ {
+		start := p.start()
+		key := p.key()
+		reader := readers[key]
+		if reader == nil {
+			p.expectedAt(start, "a known key, once")
+			return
+		}
+		delete(readers, key)
+		reader()
+	}
+}
+
+func readList[T any](p *Parser, read func() T) (items []T) {
+	for p.item(len(items)) {
+		items = append(items, read())
+	}
+	return items
+}
+
+// define reads the rest of a class's definition.
+func (p *Parser) define() {
+	start := p.start()
+	label := string(p.quoted())
+	if p.classes[label] != nil {
+		p.expectedAt(start, "a class that is not yet defined or used")
+	}
+	c := &value.Class{Name: label}
+	p.record(1, map[string]func(){
+		"name":       func() { c.Name = p.name() },
+		"flags":      func() { c.Flags = p.flags() },
+		"uid":        func() { c.UID = p.uid() },
+		"super":      func() { c.Super = p.label() },
+		"fields":     func() { c.Fields = readList(p, p.field) },
+		"constants":  func() { c.Constants = readList(p, p.name) },
+		"interfaces": func() { c.Interfaces = readList(p, p.name) },
+		"wire":       func() { c.Wire = p.name() },
+	})
+	p.classes[label] = c
+}
+
+func (p *Parser) flags() (flags value.Flags) {
+	for i := 0; p.item(i); i++ {
+		start, bit := p.start(), 0
+		for name := p.name(); bit < 32 && flagName(bit) != name; {
+			bit++
+		}
+		if bit == 32 {
+			p.expectedAt(start, "a class's flag")
+		}
+		flags |= 1 << bit
+	}
+	return flags
+}
+
+func (p *Parser) uid() int64 {
+	start := p.start()
+	uid, err := strconv.ParseInt(p.name(), 10, 64)
+	if err != nil {
+		p.expectedAt(start, "a serialVersionUID in decimal")
+	}
+	return uid
+}
+
+func (p *Parser) field() (f value.Field) {
+	p.record(0, map[string]func(){
+		"name":  func() { f.Name = p.name() },
+		"type":  func() { f.Type = p.staticType() },
+		"final": func() { f.Final = p.primitive(value.Bool) != 0 },
+	})
+	return f
+}
+
+// typeDepth bounds the nesting of a type, far above any that a compiler makes.
+var typeDepth = value.Limit{Max: 1000, Setting: "the typed view"}
+
+func (p *Parser) staticType() (t value.Type) {
+	if p.peek() == '"' {
+		return value.Type{Name: p.name()}
+	}
+	p.depth++
+	p.check(typeDepth, p.depth, "levels in a type")
+	p.record(0, map[string]func(){
+		"name":      func() { t.Name = p.name() },
+		"args":      func() { t.Args = readList(p, p.staticType) },
+		"fields":    func() { t.Fields = readList(p, p.field) },
+		"precision": func() { t.Precision = int(p.integer(value.Int)) },
+		"scale":     func() { t.Scale = int(p.integer(value.Int)) },
+	})
+	p.depth--
+	return t
+}

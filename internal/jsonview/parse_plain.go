@@ -1,0 +1,245 @@
+package jsonview
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/google/uuid"
+
+	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// plan is how JSON becomes a value of one static type.
+type plan struct {
+	typ      value.Type
+	kind     value.Kind // Invalid for any
+	nullable bool
+	args     []*plan
+	// class is nil for an Object until it is looked up.
+	class *value.Class
+}
+
+// vague are the supertypes that tell as little of a value as Object does.
+var vague = []string{
+	"java.io.Serializable", "java.lang.Cloneable", "java.lang.Comparable", "java.lang.CharSequence",
+	"java.lang.Number", "scala.Serializable", "scala.Product", "scala.Equals",
+}
+
+func (p *Parser) planOf(t value.Type) *plan {
+	pl := &plan{typ: t, kind: t.Kind(), nullable: !t.IsPrimitive()}
+	args := 0
+	switch {
+	case t.IsAny() || slices.Contains(vague, t.Name):
+		pl.kind = value.Invalid
+	case t.Name == value.VoidClass:
+		pl.kind = value.Null
+	case t.Name == value.RowClass || len(t.Fields) > 0:
+		pl.class = &value.Class{Name: t.Name, Fields: t.Fields}
+	case pl.kind == value.Object:
+	default:
+		pl.class, args = p.named(value.Concrete(t.Name)), arity(t)
+	}
+	for i := range args {
+		pl.args = append(pl.args, p.planOf(t.Arg(i)))
+	}
+	return pl
+}
+
+func arity(t value.Type) int {
+	switch t.Kind() {
+	case value.Array, value.Seq, value.Some:
+		return 1
+	case value.Map:
+		return 2
+	case value.Tuple:
+		n, _ := strconv.Atoi(strings.TrimPrefix(t.Name, "scala.Tuple"))
+		return n
+	default:
+		return 0
+	}
+}
+
+// planNamed returns the plan of a class without type arguments.
+func (p *Parser) planNamed(name string) *plan {
+	pl := p.plans[name]
+	if pl == nil {
+		name = strings.Clone(name)
+		pl = p.planOf(value.Type{Name: name})
+		p.plans[name] = pl
+	}
+	return pl
+}
+
+func (p *Parser) value(pl *plan) {
+	switch first := p.peek(); {
+	case first == '"' && pl.kind == value.String:
+		p.w.StringBytes(p.quoted())
+	case first == 'n' && pl.nullable && p.takeWord("null"):
+		if pl.kind == value.Some {
+			p.w.None()
+		} else {
+			p.w.Null()
+		}
+	case pl.kind.IsPrimitive():
+		writeBits(p.w, pl.kind, p.primitive(pl.kind))
+	default:
+		if p.descend() {
+			p.composite(pl, first)
+		}
+		p.depth--
+	}
+}
+
+func (p *Parser) composite(pl *plan, first byte) {
+	switch {
+	case pl.kind == value.Some:
+		p.w.Some()
+		p.value(pl.args[0])
+	case first == '{' && p.special(pl):
+	case first == '{' && pl.kind != value.Map && pl.kind != value.Null:
+		p.object(pl)
+	case pl.kind == value.Invalid:
+		p.natural(first)
+	case pl.kind == value.Tuple || pl.kind == value.Seq || pl.kind == value.Map:
+		p.collection(pl)
+	default:
+		p.leaf(pl)
+	}
+}
+
+func (p *Parser) collection(pl *plan) {
+	head := p.w.Pos()
+	p.open = append(p.open, head)
+	switch {
+	case pl.kind == value.Tuple:
+		p.w.Tuple(len(pl.args))
+		p.tuple(pl.args)
+	case pl.kind == value.Seq:
+		p.w.Seq(pl.class, 0)
+		p.list(head, func() { p.value(pl.args[0]) })
+	case p.peek() == '[':
+		p.w.Map(pl.class, 0)
+		p.list(head, func() { p.tuple(pl.args) })
+	default:
+		p.w.Map(pl.class, 0)
+		p.entries(head, pl)
+	}
+	p.open = p.open[:len(p.open)-1]
+}
+
+func (p *Parser) entries(head value.Pos, pl *plan) {
+	n := 0
+	for ; p.member(n); n++ {
+		start := p.start()
+		if p.peek() != '"' {
+			p.expected("a key")
+		}
+		p.value(pl.args[0])
+		p.need(':')
+		if p.value(pl.args[1]); p.err != nil {
+			key := scanner{buf: p.buf, pos: start}
+			p.err.inMember(string(key.quoted()))
+			return
+		}
+	}
+	p.setCount(head, n)
+}
+
+func (p *Parser) leaf(pl *plan) {
+	switch pl.kind {
+	case value.String:
+		p.w.StringBytes(p.text())
+	case value.Array:
+		p.array(pl.args[0].kind)
+	case value.Decimal:
+		unscaled, scale := p.decimal(&pl.typ, strings.Contains(pl.typ.Name, "BigInt"))
+		p.w.Decimal(pl.class, unscaled, scale)
+	case value.Time:
+		p.time(pl.class)
+	case value.Date:
+		p.date()
+	case value.Text:
+		p.textOf(pl.class)
+	case value.Bitmap:
+		p.bitmap()
+	case value.ClassName:
+		p.w.ClassName(p.classLiteral())
+	case value.Null:
+		p.expected("null")
+	default:
+		p.constant(pl)
+	}
+}
+
+func (p *Parser) textOf(c *value.Class) {
+	start := p.start()
+	text := mem.String(p.text())
+	if c.Name == value.UUIDClass {
+		id, err := uuid.Parse(text)
+		if err != nil {
+			p.expectedAt(start, "a UUID")
+		}
+		text = id.String()
+	}
+	p.w.Text(c, text)
+}
+
+func (p *Parser) bitmap() {
+	b := roaring.New()
+	for i := 0; p.item(i); i++ {
+		start := p.start()
+		n, ok := parseInteger(p.number())
+		if !ok || n < 0 || n > math.MaxUint32 {
+			p.expectedAt(start, "a whole number from 0 to 4294967295")
+			p.err.inItem(i)
+		}
+		b.Add(uint32(n))
+	}
+	portable, err := b.ToBytes()
+	if err != nil {
+		p.fail(sdk.ErrFailed, "%v", err)
+	}
+	p.w.Bitmap(portable)
+}
+
+// natural reads a value of no known type, other than null or an object.
+func (p *Parser) natural(first byte) {
+	switch {
+	case first == '"':
+		p.w.StringBytes(p.quoted())
+	case first == 't' || first == 'f':
+		p.w.Bool(p.primitive(value.Bool) != 0)
+	case first == '[':
+		p.collection(p.planNamed("[L" + value.ObjectClass + ";"))
+	case isNumber(first):
+		p.naturalNumber()
+	default:
+		p.expected("a JSON value")
+	}
+}
+
+// naturalNumber reads a long or a double, or a big number where those lose digits.
+func (p *Parser) naturalNumber() {
+	const doubleDigits = 17
+	start := p.pos
+	number, class := p.number(), value.BigDecimalClass
+	if !strings.ContainsAny(number, ".eE") {
+		if n, ok := parseInteger(number); ok {
+			p.w.Long(n)
+			return
+		}
+		class = value.BigIntegerClass
+	} else if f, ok := parseFloat(number, 64); ok {
+		if d, _ := splitDecimal(number); len(strings.TrimRight(d.digits, "0")) <= doubleDigits {
+			p.w.Double(f)
+			return
+		}
+	}
+	p.pos = start
+	p.leaf(p.planNamed(class))
+}
