@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -43,17 +44,22 @@ func table(name string) func() ([]byte, error) {
 
 // tableOf returns the table that may have a class, so that other names unpack none.
 func tableOf(version sdk.SparkVersion, name string) func() ([]byte, error) {
-	under := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
 	switch {
-	case under("java."), under("javax."), under("jdk."), under("sun."), under("com.sun."):
+	case inJDK(name):
 		return jdkTable
-	case !under("scala.") && !under("org.apache.spark.") && !under("org.roaringbitmap.") && !under("com.esotericsoftware."):
+	case !under(name, "scala.", "org.apache.spark.", "org.roaringbitmap.", "com.esotericsoftware."):
 		return nil
 	case version == sdk.Spark35:
 		return spark35Table
 	default:
 		return spark41Table
 	}
+}
+
+func inJDK(name string) bool { return under(name, "java.", "javax.", "jdk.", "sun.", "com.sun.") }
+
+func under(name string, packages ...string) bool {
+	return slices.ContainsFunc(packages, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // builtin returns a built-in class, or nil.

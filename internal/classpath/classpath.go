@@ -87,7 +87,11 @@ type MissingError struct {
 }
 
 func (e *MissingError) Error() string {
-	return fmt.Sprintf("class %q needs %q, %s, which is not on the class path: add its jar", e.Class, e.Missing, e.Role)
+	remedy := "add its jar"
+	if inJDK(e.Missing) {
+		remedy += ", or its module from the JDK's jmods directory"
+	}
+	return fmt.Sprintf("class %q needs %q, %s, which is not on the class path: %s", e.Class, e.Missing, e.Role, remedy)
 }
 
 // file returns a class file, or nil if there is none.

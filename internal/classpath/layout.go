@@ -100,7 +100,7 @@ func serialFields(h *hierarchy, class *value.Class, order value.Order) ([]classf
 	case order == value.ByName && file.Traits.Has(classfile.KryoAnnotated):
 		return nil, fmt.Errorf("class %q changes its Kryo form by annotations: give its layout in a registrator", file.Name)
 	case persistent && file.Traits.Has(classfile.OpaqueFields):
-		return nil, fmt.Errorf("class %q computes its serialPersistentFields when it loads: register a Go type for it", file.Name)
+		return nil, fmt.Errorf("class %q computes its serialPersistentFields as it loads: use a tagged Go type without the class path", file.Name)
 	case persistent:
 		return file.Persistent, nil
 	default:

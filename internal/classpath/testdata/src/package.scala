@@ -1,0 +1,3 @@
+package object edge {
+  type Id = Long
+}
