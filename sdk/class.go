@@ -34,8 +34,9 @@ type Capabilities struct {
 	ShortName string
 	// Magic is how every stream that holds anything begins, if there is one way.
 	Magic []byte
-	// Settings are prefixes of further configuration keys that the class reads.
-	// It gets Spark's serialization keys without asking, and never a secret.
+	// Settings are prefixes of the class's own configuration keys, such as
+	// "com.example.brotli.". Keys under spark.io.compression., spark.serializer
+	// and spark.kryo come without asking; Spark's other keys and secrets never do.
 	Settings []string
 
 	// Concatenation tells that streams placed back to back read as one.

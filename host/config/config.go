@@ -1,0 +1,176 @@
+// Package config gathers a host's settings from config.hcl, spark-defaults.conf
+// and single Spark keys, and remembers where each came from.
+//
+// Every setting is a key in Spark's style; those that Spark does not have begin
+// with "spark.blockserde.". A later source overrides an earlier one, also where
+// the earlier one gave the key to one block type alone.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/blockserde/blockserde"
+	"github.com/blockserde/blockserde/internal/secret"
+	"github.com/blockserde/blockserde/sdk"
+)
+
+// BlockType is a group of blocks that can have settings of its own.
+type BlockType string
+
+// The block types.
+const (
+	RDD        BlockType = "rdd"
+	Shuffle    BlockType = "shuffle" // also temp_shuffle blocks
+	Spill      BlockType = "spill"   // temp_local blocks
+	Broadcast  BlockType = "broadcast"
+	Stream     BlockType = "stream"
+	TaskResult BlockType = "task_result"
+	// Other is every other block, and files that are no blocks. It has the general settings.
+	Other BlockType = ""
+)
+
+// BlockTypes returns the types that can have settings of their own.
+func BlockTypes() []BlockType { return []BlockType{RDD, Shuffle, Spill, Broadcast, Stream, TaskResult} }
+
+type setting struct {
+	value  string
+	origin string // "file:line", or empty
+}
+
+type settings map[string]setting
+
+// Config is a set of settings. Its zero value has Spark's defaults. A host
+// copies it, so later changes do not reach a running host.
+type Config struct {
+	general settings
+	blocks  map[BlockType]settings
+	plugins []blockserde.Plugin
+}
+
+// Set gives a key its value, and returns c.
+func (c *Config) Set(key, value string) *Config {
+	c.set(key, setting{value: value})
+	return c
+}
+
+func (c *Config) set(key string, s setting) {
+	if c.general == nil {
+		c.general = settings{}
+	}
+	key, s = modernize(strings.TrimSpace(key), s)
+	c.general[key] = s
+	for _, own := range c.blocks {
+		delete(own, key)
+	}
+}
+
+// SetFor gives a key its value for one block type, and returns c. A block type's
+// own serializer is used whatever the records' type, and its own codec turns its
+// compression on unless [KeyCompress] is false for it.
+func (c *Config) SetFor(block BlockType, key, value string) *Config {
+	c.setFor(block, key, setting{value: value})
+	return c
+}
+
+func (c *Config) setFor(block BlockType, key string, s setting) {
+	if c.blocks == nil {
+		c.blocks = map[BlockType]settings{}
+	}
+	if c.blocks[block] == nil {
+		c.blocks[block] = settings{}
+	}
+	key, s = modernize(strings.TrimSpace(key), s)
+	if key == KeyCompress && compressKeys[block] != "" {
+		key = compressKeys[block]
+	}
+	c.blocks[block][key] = s
+}
+
+// AddPlugin declares a plugin, and returns c.
+func (c *Config) AddPlugin(p blockserde.Plugin) *Config {
+	c.plugins = append(c.plugins, p)
+	return c
+}
+
+// modernize respells the old keys that Spark still applies.
+func modernize(key string, s setting) (string, setting) {
+	switch key {
+	case "spark.io.compression.lz4.block.size", "spark.io.compression.snappy.block.size":
+		return strings.TrimSuffix(key, "block.size") + "blockSize", s
+	case "spark.kryoserializer.buffer.max.mb":
+		return "spark.kryoserializer.buffer.max", s
+	case "spark.kryoserializer.buffer.mb":
+		if mb, err := strconv.ParseFloat(strings.TrimSpace(s.value), 64); err == nil {
+			s.value = fmt.Sprintf("%dk", int64(mb*1000))
+		}
+		return "spark.kryoserializer.buffer", s
+	}
+	return key, s
+}
+
+// merged returns a block type's settings over the general ones.
+func (c *Config) merged(block BlockType) settings {
+	all := settings{}
+	maps.Copy(all, c.general)
+	maps.Copy(all, c.blocks[block])
+	return all
+}
+
+var reference = regexp.MustCompile(`\$\{(spark\.[^}]*)\}`)
+
+// maxValueSize stops references that double a value at each step.
+const maxValueSize = 1 << 20
+
+// expand replaces each ${spark.x} in a key's value, as Spark does.
+func (s settings) expand(key string, within []string) (string, error) {
+	var failure error
+	size := 0
+	value := reference.ReplaceAllStringFunc(s[key].value, func(match string) string {
+		target := match[2 : len(match)-1]
+		_, isSet := s[target]
+		switch {
+		case failure != nil || !isSet:
+		case secret.IsKey(target):
+			failure = errors.New("refers to the secret " + target + ", which no plugin may see")
+		case target == key || slices.Contains(within, target):
+			failure = errors.New("refers to itself through " + target)
+		case size > maxValueSize || len(within) > 16:
+			failure = errors.New("grows too large through its references")
+		default:
+			match, failure = s.expand(target, append(within, key))
+			size += len(match)
+		}
+		return match
+	})
+	return value, failure
+}
+
+// conf expands the keys that matter here; the others stay as they are.
+func (s settings) conf() (sdk.Conf, error) {
+	values := make(map[string]string, len(s))
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		values[key] = s[key].value
+		if _, known := rules[key]; !known && !secret.IsShared(key) {
+			continue
+		}
+		var err error
+		if values[key], err = s.expand(key, nil); err != nil {
+			return sdk.Conf{}, &sdk.SettingError{Key: key, Value: s[key].value, Reason: err.Error()}
+		}
+	}
+	return sdk.NewConf(values), nil
+}
+
+// locate adds to a setting's error where the setting was made.
+func (s settings) locate(err error) error {
+	if bad, ok := errors.AsType[*sdk.SettingError](err); ok && bad.Origin == "" {
+		bad.Origin = s[bad.Key].origin
+	}
+	return err
+}

@@ -1,0 +1,178 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/blockserde/blockserde/internal/spelling"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// Keys that programs often set.
+const (
+	KeySerializer   = "spark.serializer"
+	KeyCodec        = "spark.io.compression.codec"
+	KeyEncryption   = "spark.io.encryption.enabled"
+	KeySparkVersion = sdk.SparkVersionKey
+	KeyIsolation    = ourPrefix + "isolation"
+	KeyDataPlane    = ourPrefix + "dataPlane"
+	// KeyPluginDirs and KeyClassPath are lists, parted as PATH is.
+	KeyPluginDirs = ourPrefix + "pluginDirs"
+	KeyClassPath  = ourPrefix + "classPath"
+	// KeyCompress turns compression on or off for one block type: see [Config.SetFor].
+	KeyCompress = ourPrefix + "compress"
+)
+
+const (
+	ourPrefix = "spark.blockserde."
+	// adapterPrefix holds the keys of the adapter that runs plugins inside Spark.
+	adapterPrefix = ourPrefix + "adapter."
+
+	keyStartTimeout       = ourPrefix + "startTimeout"
+	keyHangTimeout        = ourPrefix + "hangTimeout"
+	keyKeyBits            = "spark.io.encryption.keySizeBits"
+	keyDebugInfo          = "spark.serializer.extraDebugInfo"
+	keyChecksum           = "spark.shuffle.checksum.enabled"
+	keyChecksumAlgorithm  = "spark.shuffle.checksum.algorithm"
+	keyCheckpointCompress = "spark.checkpoint.compress"
+	keyClosureSerializer  = "spark.closure.serializer"
+)
+
+// Spark's names of the serializers that its own rules pick.
+const (
+	JavaSerializer = "org.apache.spark.serializer.JavaSerializer"
+	KryoSerializer = "org.apache.spark.serializer.KryoSerializer"
+	RowSerializer  = "org.apache.spark.sql.execution.UnsafeRowSerializer"
+)
+
+// compressKeys is Spark's table of which flag compresses which blocks.
+var compressKeys = map[BlockType]string{
+	RDD:       "spark.rdd.compress",
+	Shuffle:   "spark.shuffle.compress",
+	Spill:     "spark.shuffle.spill.compress",
+	Broadcast: "spark.broadcast.compress",
+}
+
+// rule checks a key's value.
+type rule func(conf sdk.Conf, key string) error
+
+// rules has the keys known here. A class checks its own keys too, but only at
+// its first use; these fail at start-up.
+var rules = withLimits(map[string]rule{
+	KeySerializer: notEmpty, KeyCodec: notEmpty, KeySparkVersion: anything,
+	KeyIsolation: oneOf("process", "linked"), KeyDataPlane: oneOf("auto", "grpc", "shm"),
+	KeyPluginDirs: anything, KeyClassPath: anything, KeyCompress: boolean,
+	keyStartTimeout: duration, keyHangTimeout: duration,
+
+	compressKeys[RDD]: boolean, compressKeys[Shuffle]: boolean,
+	compressKeys[Spill]: boolean, compressKeys[Broadcast]: boolean, keyCheckpointCompress: boolean,
+	keyChecksum: boolean, keyChecksumAlgorithm: checksumAlgorithm,
+
+	KeyEncryption: boolean, keyKeyBits: oneOf("128", "192", "256"),
+	"spark.io.crypto.cipher.transformation": oneOf("AES/CTR/NoPadding"),
+
+	"spark.serializer.objectStreamReset": integer, keyDebugInfo: boolean,
+	"spark.kryo.unsafe": boolean, "spark.kryo.referenceTracking": boolean, "spark.kryo.pool": boolean,
+	"spark.kryo.registrationRequired": boolean, "spark.kryo.classesToRegister": anything,
+	"spark.kryo.registrator":      anything,
+	"spark.kryoserializer.buffer": size(1<<10, 0, math.MaxInt32), "spark.kryoserializer.buffer.max": size(1<<20, 0, math.MaxInt32),
+
+	"spark.io.compression.lz4.blockSize": size(1, 64, 32<<20), "spark.io.compression.snappy.blockSize": size(1, 1, math.MaxInt32),
+	"spark.io.compression.zstd.level": integer, "spark.io.compression.zstd.bufferSize": size(1, 1, math.MaxInt32),
+})
+
+func withLimits(rules map[string]rule) map[string]rule {
+	for _, key := range limitKeys() {
+		rules[key] = anything // sdk.Conf.Limits checks them
+	}
+	return rules
+}
+
+// limitKeys returns the key of each limit by its name in HCL.
+func limitKeys() map[string]string {
+	l := value.DefaultLimits()
+	return map[string]string{
+		"record_size": l.RecordSize.Setting, "array_length": l.ArrayLength.Setting, "depth": l.Depth.Setting,
+		"references": l.References.Setting, "expansion": l.Expansion.Setting,
+		"chunk_size": l.ChunkSize.Setting, "window": l.Window.Setting,
+	}
+}
+
+func anything(sdk.Conf, string) error { return nil }
+
+func notEmpty(conf sdk.Conf, key string) error {
+	if conf.Get(key, "") == "" {
+		return conf.Invalid(key, "must name a class")
+	}
+	return nil
+}
+
+func boolean(conf sdk.Conf, key string) error {
+	_, err := conf.Bool(key, false)
+	return err
+}
+
+func integer(conf sdk.Conf, key string) error {
+	_, err := conf.Int(key, 0, math.MinInt32, math.MaxInt32)
+	return err
+}
+
+func duration(conf sdk.Conf, key string) error {
+	if d, err := time.ParseDuration(strings.ToLower(conf.Get(key, ""))); err != nil || d <= 0 {
+		return conf.Invalid(key, "must be a time such as 30s or 2m")
+	}
+	return nil
+}
+
+func size(unit, least, most int) rule {
+	return func(conf sdk.Conf, key string) error {
+		_, err := conf.Size(key, 0, unit, least, most)
+		return err
+	}
+}
+
+func oneOf(allowed ...string) rule {
+	return func(conf sdk.Conf, key string) error {
+		if slices.ContainsFunc(allowed, func(s string) bool { return strings.EqualFold(s, conf.Get(key, "")) }) {
+			return nil
+		}
+		return conf.Invalid(key, "must be "+strings.Join(allowed, " or "))
+	}
+}
+
+func checksumAlgorithm(conf sdk.Conf, key string) error {
+	if version, _ := conf.SparkVersion(); version == sdk.Spark35 {
+		return oneOf("ADLER32", "CRC32")(conf, key)
+	}
+	return oneOf("ADLER32", "CRC32", "CRC32C")(conf, key)
+}
+
+// check applies the rules. It refuses an unknown key of ours, and only warns of
+// one that is near a key of Spark's, which has many that do not matter here.
+func (s settings) check(conf sdk.Conf) (warnings []string, err error) {
+	known := slices.Sorted(maps.Keys(rules))
+	for key := range conf.All() {
+		place := strings.TrimPrefix(s[key].origin+": ", ": ")
+		nearest, isNear := spelling.Nearest(key, known)
+		switch rule := rules[key]; {
+		case rule != nil:
+			err = rule(conf, key)
+		case key == keyClosureSerializer:
+			warnings = append(warnings, place+key+" is ignored: closures are always written by the Java serializer")
+		case strings.HasPrefix(key, adapterPrefix):
+		case strings.HasPrefix(key, ourPrefix) || isNear && strings.HasPrefix(nearest, ourPrefix):
+			err = conf.Invalid(key, "no such key"+spelling.Hint(key, known))
+		case isNear:
+			warnings = append(warnings, fmt.Sprintf("%s%s is ignored (did you mean %s?)", place, key, nearest))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return warnings, nil
+}

@@ -1,0 +1,139 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/blockserde/blockserde"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// Resolved is a configuration that has been checked, with its defaults filled in.
+type Resolved struct {
+	SparkVersion sdk.SparkVersion
+	// Registry has what the settings say about plugins.
+	Registry  blockserde.Options
+	ClassPath []string
+	// Blocks has every block type, and Other.
+	Blocks map[BlockType]Block
+
+	Encryption bool
+	KeyBits    int
+	// Checksum is the algorithm of shuffle checksums, or empty if they are off.
+	Checksum           string
+	CheckpointCompress bool
+	ExtraDebugInfo     bool
+
+	// Warnings name the settings that have no effect.
+	Warnings []string
+}
+
+// Block is the settings of one block type.
+type Block struct {
+	Conf              sdk.Conf
+	Limits            value.Limits
+	Serializer, Codec string
+	// SerializerSet and CodecSet tell a user's choice from a default.
+	SerializerSet, CodecSet bool
+	// AutoPick tells whether Kryo may replace Serializer for simple types.
+	AutoPick bool
+	Compress bool
+
+	settings settings
+}
+
+// Origin returns where a key was set, as "file:line", or nothing.
+func (b Block) Origin(key string) string { return b.settings[key].origin }
+
+// Resolve checks the settings. A bad one is a [*sdk.SettingError].
+func (c *Config) Resolve() (*Resolved, error) {
+	r := &Resolved{Blocks: map[BlockType]Block{}}
+	for blockType := range c.blocks {
+		if !slices.Contains(BlockTypes(), blockType) {
+			return nil, fmt.Errorf("no block type is named %q; the types are %v", blockType, BlockTypes())
+		}
+	}
+	for _, blockType := range append([]BlockType{Other}, BlockTypes()...) {
+		block := r.Blocks[Other]
+		if blockType == Other || len(c.blocks[blockType]) > 0 {
+			var err error
+			if block, err = r.resolveBlock(c.merged(blockType)); err != nil {
+				return nil, c.merged(blockType).locate(err)
+			}
+		}
+		own := c.blocks[blockType]
+		_, ownSerializer := own[KeySerializer]
+		block.AutoPick = blockType != Stream && !ownSerializer
+		block.Compress = compresses(blockType, block.Conf, own)
+		r.Blocks[blockType] = block
+	}
+	r.resolveHost(r.Blocks[Other].Conf)
+	r.Registry.Plugins = slices.Clone(c.plugins)
+	return r, nil
+}
+
+func (r *Resolved) resolveBlock(s settings) (b Block, err error) {
+	b.settings = s
+	if b.Conf, err = s.conf(); err != nil {
+		return b, err
+	}
+	warnings, err := s.check(b.Conf)
+	if err != nil {
+		return b, err
+	}
+	for _, warning := range warnings {
+		if !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+		}
+	}
+	if _, err = b.Conf.SparkVersion(); err != nil {
+		return b, err
+	}
+	b.Serializer, b.Codec = b.Conf.Get(KeySerializer, JavaSerializer), b.Conf.Get(KeyCodec, "lz4")
+	_, b.SerializerSet = s[KeySerializer]
+	_, b.CodecSet = s[KeyCodec]
+	b.Limits, err = b.Conf.Limits()
+	return b, err
+}
+
+func compresses(blockType BlockType, conf sdk.Conf, own settings) bool {
+	key, inSparksTable := compressKeys[blockType]
+	if !inSparksTable {
+		key = KeyCompress
+	}
+	_, ownFlag := own[key]
+	_, ownCodec := own[KeyCodec]
+	if !ownFlag && (ownCodec || !inSparksTable) {
+		return ownCodec
+	}
+	return flag(conf, key, blockType != RDD)
+}
+
+// resolveHost reads the settings that no block type can change. Their values
+// have passed the rules.
+func (r *Resolved) resolveHost(conf sdk.Conf) {
+	r.SparkVersion, _ = conf.SparkVersion()
+	r.ClassPath = filepath.SplitList(conf.Get(KeyClassPath, ""))
+	r.Registry.Dirs = filepath.SplitList(conf.Get(KeyPluginDirs, ""))
+	r.Registry.Isolation = blockserde.Isolation(strings.ToLower(conf.Get(KeyIsolation, "process")))
+	r.Registry.DataPlane = blockserde.DataPlane(strings.ToLower(conf.Get(KeyDataPlane, "auto")))
+	r.Registry.StartTimeout, _ = time.ParseDuration(strings.ToLower(conf.Get(keyStartTimeout, "10s")))
+	r.Registry.HangTimeout, _ = time.ParseDuration(strings.ToLower(conf.Get(keyHangTimeout, "60s")))
+	r.Encryption = flag(conf, KeyEncryption, false)
+	r.KeyBits, _ = strconv.Atoi(conf.Get(keyKeyBits, "128"))
+	r.CheckpointCompress = flag(conf, keyCheckpointCompress, r.SparkVersion != sdk.Spark35)
+	r.ExtraDebugInfo = flag(conf, keyDebugInfo, true)
+	if flag(conf, keyChecksum, true) {
+		r.Checksum = strings.ToUpper(conf.Get(keyChecksumAlgorithm, "ADLER32"))
+	}
+}
+
+func flag(conf sdk.Conf, key string, fallback bool) bool {
+	on, _ := conf.Bool(key, fallback)
+	return on
+}

@@ -1,0 +1,138 @@
+package host
+
+import (
+	"context"
+	"crypto/cipher"
+	"slices"
+	"sync/atomic"
+
+	"github.com/blockserde/blockserde"
+	"github.com/blockserde/blockserde/host/config"
+	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/internal/classpath"
+	"github.com/blockserde/blockserde/internal/secret"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// Manager composes serializers, codecs and the cipher into a pipeline for each
+// block, like Spark's SerializerManager.
+type Manager struct {
+	settings  *config.Resolved
+	registry  *blockserde.Registry
+	classPath *classpath.Path
+	types     *jvm.Registry
+	cipher    cipher.Block // nil without a key
+	hooks     Hooks
+	closed    atomic.Bool
+
+	instances instanceCache
+	binders   binderCache
+}
+
+// Settings returns the configuration in force, which must not be changed.
+func (m *Manager) Settings() *config.Resolved { return m.settings }
+
+// Registry returns the registry that resolves the manager's class names.
+func (m *Manager) Registry() *blockserde.Registry { return m.registry }
+
+// Types returns the registry of Go types: the counterpart of Spark's class loader.
+func (m *Manager) Types() *jvm.Registry { return m.types }
+
+// Encrypts reports whether stored blocks are encrypted.
+func (m *Manager) Encrypts() bool { return m.cipher != nil }
+
+// Serializer names a serializer.
+type Serializer struct {
+	Class string
+	// Settings, unless nil, replace the host's for this serializer.
+	Settings map[string]string
+}
+
+// describe returns a serializer with the general settings that it sees.
+func (m *Manager) describe(ctx context.Context, class string) (Serializer, error) {
+	offer, err := m.registry.Find(ctx, sdk.RoleSerializer, class)
+	if err != nil {
+		return Serializer{}, err
+	}
+	return Serializer{offer.Name, secret.Filter(m.settings.Blocks[config.Other].Conf, offer.Settings)}, nil
+}
+
+// Pipeline is the stages of a stream.
+type Pipeline struct {
+	Serializer Serializer
+	// Codec is a class's name or short name, or empty for no compression.
+	Codec     string
+	Encrypted bool
+}
+
+// Pipeline returns the stages that a block gets. Without [OfTypes] its records
+// can be anything, so the serializer is the configured one.
+func (m *Manager) Pipeline(id BlockID, options ...StreamOption) Pipeline {
+	return m.plan(id, options).Pipeline
+}
+
+// plan is all that is decided about a stream before it opens.
+type plan struct {
+	Pipeline
+	streamOptions
+	id      BlockID
+	block   config.Block
+	goTypes []typeOf
+}
+
+func (m *Manager) plan(id BlockID, options []StreamOption) *plan {
+	p := &plan{id: id, block: m.settings.Blocks[id.Type()]}
+	p.registry = m.types
+	for _, option := range options {
+		option(&p.streamOptions)
+	}
+	p.Encrypted = m.Encrypts() && !p.plain
+	if p.block.Compress {
+		p.Codec = p.block.Codec
+	}
+	if p.hasCodec {
+		p.Codec = p.codec
+	}
+	p.pickSerializer()
+	return p
+}
+
+// pickSerializer decides by the options, and then by Spark's rules.
+func (p *plan) pickSerializer() {
+	p.Serializer = p.serializer
+	switch {
+	case p.serializer.Class != "":
+	case p.hasSchema():
+		p.Serializer.Class = config.RowSerializer
+	case p.block.AutoPick && !p.single && len(p.types) > 0 && !slices.ContainsFunc(p.types, needsConfigured):
+		p.Serializer.Class = config.KryoSerializer
+	default:
+		p.Serializer.Class = p.block.Serializer
+	}
+}
+
+func (p *plan) hasSchema() bool { return len(p.types) == 1 && p.types[0].Name == value.RowClass }
+
+// needsConfigured reports whether a type is none of those for which Spark picks
+// Kryo: a primitive, an array of one, a string, and Scala's Null.
+func needsConfigured(t value.Type) bool {
+	const scalaNull = "scala.runtime.Null$"
+	if t.Name == scalaNull || t.IsArray() && t.Arg(0).Name == scalaNull {
+		return false
+	}
+	return t.Name != value.StringClass && t.Kind() != value.Array && !t.IsPrimitive()
+}
+
+// ready refuses a stream that the host must not open. Without the key, it may
+// still read plain bytes, and marshal a single value, which is no block.
+func (m *Manager) ready(p *plan, writing bool) error {
+	switch {
+	case m.closed.Load():
+		return ErrClosed
+	case m.settings.Encryption && !m.Encrypts() && (writing && !p.single || !p.plain):
+		return ErrNoKey
+	default:
+		return p.err
+	}
+}

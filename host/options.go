@@ -1,0 +1,67 @@
+package host
+
+import (
+	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/internal/typeexpr"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// StreamOption changes one stream.
+type StreamOption func(*streamOptions)
+
+type streamOptions struct {
+	serializer Serializer
+	codec      string
+	hasCodec   bool
+	plain      bool
+
+	types    []value.Type
+	registry *jvm.Registry
+	exact    bool
+	single   bool
+
+	onTruncated func(error)
+	err         error
+}
+
+// Plain leaves out the cipher, as Spark does for blocks in memory and in its
+// dataSerializeStream and dataDeserializeStream.
+func Plain() StreamOption { return func(o *streamOptions) { o.plain = true } }
+
+// WithSerializer uses a serializer whatever the block and the records' type.
+func WithSerializer(s Serializer) StreamOption { return func(o *streamOptions) { o.serializer = s } }
+
+// WithCodec uses a codec whatever the block. An empty name is no compression.
+func WithCodec(name string) StreamOption {
+	return func(o *streamOptions) { o.codec, o.hasCodec = name, true }
+}
+
+// WithRegistry replaces the manager's registry of Go types for one stream.
+func WithRegistry(types *jvm.Registry) StreamOption {
+	return func(o *streamOptions) { o.registry = types }
+}
+
+// WithSchema makes the records SQL rows, given as in "id BIGINT, name STRING".
+// As in Spark, their serializer is then the UnsafeRowSerializer.
+func WithSchema(ddl string) StreamOption {
+	row, err := typeexpr.ParseSchema(ddl)
+	return func(o *streamOptions) { o.types, o.err = []value.Type{row}, err }
+}
+
+// OfTypes gives the records' static type, or the key's and the value's, which
+// decide whether Kryo is picked. The generic calls take them from their Go types
+// unless this is given.
+func OfTypes(types ...value.Type) StreamOption { return func(o *streamOptions) { o.types = types } }
+
+// Exact asks for the tokens from which the serializer can write the same bytes
+// again, not for the values that they mean: see package value.
+func Exact() StreamOption { return func(o *streamOptions) { o.exact = true } }
+
+// AllowTruncated ends a stream that is cut short after what is whole of it, as
+// Spark does. The error that it would have been goes to warn, unless that is nil.
+func AllowTruncated(warn func(error)) StreamOption {
+	if warn == nil {
+		warn = func(error) {}
+	}
+	return func(o *streamOptions) { o.onTruncated = warn }
+}

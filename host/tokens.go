@@ -1,0 +1,195 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/blockserde/blockserde/internal/bind"
+	"github.com/blockserde/blockserde/internal/stage"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// newRecordJob returns a stream's job with its serializer, and the binder that
+// knows the stream's classes.
+func (m *Manager) newRecordJob(ctx context.Context, p *plan, writing bool) (stage.Job, *bind.Binder, error) {
+	job, err := m.newJob(ctx, p, writing)
+	if err != nil {
+		return job, nil, err
+	}
+	serializer, err := m.serializer(ctx, p)
+	if err != nil {
+		return job, nil, err
+	}
+	switch info := serializer.Info(); {
+	case info.NeedsSchema && !p.hasSchema():
+		return job, nil, sdk.ErrUnsupported.Errorf("%s takes single rows, and needs their schema", info.Name)
+	case p.exact && !info.Exact:
+		return job, nil, sdk.ErrUnsupported.Errorf("%s does not offer exact streams", info.Name)
+	}
+	binder := m.binder(p.registry, serializer)
+	for _, goType := range p.goTypes { // the binder learns their classes before a plugin asks
+		if _, err := goType(binder); err != nil {
+			return job, nil, err
+		}
+	}
+	job.Serializer = serializer.Instance
+	job.Stream = sdk.Stream{Types: p.types, Exact: p.exact, Single: p.single, Limits: p.block.Limits, Classes: binder}
+	return job, binder, nil
+}
+
+// TokenWriter writes a block whose records' type is known only at run time. The
+// generic writers are built on it.
+type TokenWriter struct {
+	tokens  *value.Writer
+	encoder stage.Encoder
+	cipher  *meter
+	binder  *bind.Binder
+	limits  value.Limits
+	err     error
+}
+
+// NewTokenWriter opens a block for writing to w, as it is stored.
+func (m *Manager) NewTokenWriter(ctx context.Context, id BlockID, w io.Writer, options ...StreamOption) (*TokenWriter, error) {
+	return m.newTokenWriter(ctx, m.plan(id, options), w)
+}
+
+func (m *Manager) newTokenWriter(ctx context.Context, p *plan, w io.Writer) (*TokenWriter, error) {
+	job, binder, err := m.newRecordJob(ctx, p, true)
+	if err != nil {
+		return nil, err
+	}
+	t := &TokenWriter{binder: binder, limits: p.block.Limits}
+	if w, t.cipher, err = m.encrypt(p, w); err != nil {
+		return nil, err
+	}
+	if t.encoder, err = stage.Encode(ctx, job, w); err != nil {
+		return nil, err
+	}
+	t.tokens = value.NewWriter(job.Serializer.Info().Order)
+	return t, nil
+}
+
+// Classes returns the layouts by which objects are to be written.
+func (t *TokenWriter) Classes() sdk.Classes { return t.binder }
+
+// Write calls record, which appends whole values. If it fails, its tokens are
+// dropped and the stream goes on; any other error is final.
+func (t *TokenWriter) Write(record func(*value.Writer) error) error {
+	if t.err != nil {
+		return t.err
+	}
+	start := t.tokens.Pos()
+	if err := record(t.tokens); err != nil {
+		t.tokens.Truncate(start)
+		return err
+	}
+	return t.endRecord()
+}
+
+func (t *TokenWriter) endRecord() error {
+	if t.tokens.Len() < value.BatchSize {
+		return nil
+	}
+	return t.send()
+}
+
+func (t *TokenWriter) send() error {
+	if t.err == nil && t.tokens.Len() > 0 {
+		t.err = t.encoder.Encode(t.tokens.Batch())
+		t.tokens.Reset()
+	}
+	return t.err
+}
+
+// Flush returns when the destination has enough to decode every record so far.
+func (t *TokenWriter) Flush() error {
+	if t.send() == nil {
+		t.err = t.encoder.Flush()
+	}
+	return t.err
+}
+
+// Close ends the block and leaves the destination open. The block is whole only
+// if it returns nil. A second Close does nothing.
+func (t *TokenWriter) Close() error {
+	if t.tokens == nil {
+		return nil
+	}
+	defer t.Abort()
+	if err := t.send(); err != nil {
+		return err
+	}
+	return t.encoder.Close()
+}
+
+// Abort releases the stream without ending the block. It does nothing after
+// Close, so it can be deferred.
+func (t *TokenWriter) Abort() {
+	if t.tokens != nil {
+		t.encoder.Abort()
+		t.cipher.report()
+		t.tokens.Release()
+		t.tokens, t.err = nil, ErrClosed
+	}
+}
+
+// TokenReader reads a block whose records' type is known only at run time.
+// [Records] and [Pairs] turn it into Go values.
+type TokenReader struct {
+	ctx         context.Context
+	decoder     sdk.Decoder
+	cipher      *meter
+	binder      *bind.Binder
+	limits      value.Limits
+	onTruncated func(error)
+	err         error
+}
+
+// NewTokenReader opens a stored block for reading from r.
+func (m *Manager) NewTokenReader(ctx context.Context, id BlockID, r io.Reader, options ...StreamOption) (*TokenReader, error) {
+	return m.newTokenReader(ctx, m.plan(id, options), r)
+}
+
+func (m *Manager) newTokenReader(ctx context.Context, p *plan, r io.Reader) (*TokenReader, error) {
+	job, binder, err := m.newRecordJob(ctx, p, false)
+	if err != nil {
+		return nil, err
+	}
+	t := &TokenReader{ctx: ctx, binder: binder, limits: p.block.Limits, onTruncated: p.onTruncated}
+	r, t.cipher = m.decrypt(p, r)
+	if t.decoder, err = stage.Decode(ctx, job, r); err != nil {
+		if t.decoder, t.err = nil, forgive(err, p.onTruncated); !errors.Is(t.err, io.EOF) {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// Next returns the next batch, which is valid until the next call. After the
+// last comes io.EOF, or the error that ended the block. Keys and values alternate.
+func (t *TokenReader) Next() (value.Batch, error) {
+	var batch value.Batch
+	if t.err == nil {
+		batch, t.err = t.decoder.Decode()
+	}
+	if len(batch.Data) > 0 {
+		return batch, nil
+	}
+	if !errors.Is(t.err, io.EOF) && t.ctx.Err() != nil {
+		t.err = t.ctx.Err() // not what a source says that was closed for it
+	}
+	t.err = forgive(t.err, t.onTruncated)
+	return value.Batch{}, t.err
+}
+
+// Close releases the stream and leaves the source open. A second Close does nothing.
+func (t *TokenReader) Close() error {
+	defer t.cipher.report()
+	decoder := t.decoder
+	if t.decoder, t.err = nil, ErrClosed; decoder == nil {
+		return nil
+	}
+	return decoder.Close()
+}

@@ -1,0 +1,148 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/blockserde/blockserde/internal/bind"
+	"github.com/blockserde/blockserde/sdk"
+)
+
+// Writer writes a block of records.
+type Writer[T any] struct {
+	block   *TokenWriter
+	records *bind.Encoder[T]
+}
+
+// NewWriter opens a block for writing to w, as it is stored: encrypted if the
+// host has a key. T decides whether Kryo is picked.
+func NewWriter[T any](ctx context.Context, m *Manager, id BlockID, w io.Writer, options ...StreamOption) (*Writer[T], error) {
+	p, err := m.planFor(id, options, bind.TypeOf[T])
+	if err != nil {
+		return nil, err
+	}
+	block, encoding, err := m.newEncoding(ctx, p, w)
+	if err != nil {
+		return nil, err
+	}
+	records, err := bind.EncoderOf[T](encoding, p.schema())
+	if err != nil {
+		block.Abort()
+		return nil, err
+	}
+	return &Writer[T]{block, records}, nil
+}
+
+func (m *Manager) newEncoding(ctx context.Context, p *plan, w io.Writer) (*TokenWriter, *bind.Encoding, error) {
+	block, err := m.newTokenWriter(ctx, p, w)
+	if err != nil {
+		return nil, nil, err
+	}
+	return block, block.binder.NewEncoding(block.tokens, block.limits, m.settings.ExtraDebugInfo), nil
+}
+
+// Write writes a record, and keeps nothing of it. A Go value that has no form on
+// the JVM is refused, and the block goes on without it. Any other error is final,
+// and may show only in a later call, since records travel in batches.
+func (w *Writer[T]) Write(record T) error {
+	if w.block.err != nil {
+		return w.block.err
+	}
+	if err := w.records.Encode(record); err != nil {
+		return err
+	}
+	return w.block.endRecord()
+}
+
+// Flush is [TokenWriter.Flush].
+func (w *Writer[T]) Flush() error { return w.block.Flush() }
+
+// Close ends the block and leaves the destination open. The block is whole only
+// if it returns nil. A second Close does nothing.
+func (w *Writer[T]) Close() error { return w.block.Close() }
+
+// Abort is [TokenWriter.Abort].
+func (w *Writer[T]) Abort() { w.block.Abort() }
+
+// PairWriter writes a block of keys and values, each an object of its own, as in
+// a shuffle.
+type PairWriter[K, V any] struct {
+	block  *TokenWriter
+	keys   *bind.Encoder[K]
+	values *bind.Encoder[V]
+}
+
+// NewPairWriter is [NewWriter] for pairs. Kryo is picked if both K and V qualify.
+func NewPairWriter[K, V any](ctx context.Context, m *Manager, id BlockID, w io.Writer, options ...StreamOption) (*PairWriter[K, V], error) {
+	p, err := m.planFor(id, options, bind.TypeOf[K], bind.TypeOf[V])
+	if err != nil {
+		return nil, err
+	}
+	if p.hasSchema() {
+		return nil, sdk.ErrUnsupported.Errorf("a block of rows holds no keys; use NewWriter")
+	}
+	block, encoding, err := m.newEncoding(ctx, p, w)
+	if err != nil {
+		return nil, err
+	}
+	keys, keyErr := bind.EncoderOf[K](encoding, p.schema())
+	values, valueErr := bind.EncoderOf[V](encoding, p.schema())
+	if err := errors.Join(keyErr, valueErr); err != nil {
+		block.Abort()
+		return nil, err
+	}
+	return &PairWriter[K, V]{block, keys, values}, nil
+}
+
+// Write is [Writer.Write] for a pair, of which it writes both halves or neither.
+func (w *PairWriter[K, V]) Write(key K, value V) error {
+	if w.block.err != nil {
+		return w.block.err
+	}
+	start := w.block.tokens.Pos()
+	if err := w.keys.Encode(key); err != nil {
+		return err
+	}
+	if err := w.values.Encode(value); err != nil {
+		w.block.tokens.Truncate(start)
+		return err
+	}
+	return w.block.endRecord()
+}
+
+// Flush is [TokenWriter.Flush].
+func (w *PairWriter[K, V]) Flush() error { return w.block.Flush() }
+
+// Close is [Writer.Close].
+func (w *PairWriter[K, V]) Close() error { return w.block.Close() }
+
+// Abort is [TokenWriter.Abort].
+func (w *PairWriter[K, V]) Abort() { w.block.Abort() }
+
+// Write writes all the records to w as one stored block. With [Plain] it is
+// Spark's dataSerializeStream.
+func Write[T any](ctx context.Context, m *Manager, id BlockID, w io.Writer, records iter.Seq[T], options ...StreamOption) error {
+	writer, err := NewWriter[T](ctx, m, id, w, options...)
+	if err != nil {
+		return err
+	}
+	defer writer.Abort()
+	for record := range records {
+		if err := writer.Write(record); err != nil {
+			return err
+		}
+	}
+	return writer.Close()
+}
+
+// SerializePlain returns the records as a block in memory, like Spark's
+// dataSerialize. It never encrypts.
+func SerializePlain[T any](ctx context.Context, m *Manager, id BlockID, records iter.Seq[T], options ...StreamOption) (*PlainBuffer, error) {
+	buffer := new(PlainBuffer)
+	if err := Write(ctx, m, id, buffer, records, append([]StreamOption{Plain()}, options...)...); err != nil {
+		return nil, err
+	}
+	return buffer, nil
+}

@@ -1,0 +1,43 @@
+// Package secret decides which settings a plugin may see.
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/blockserde/blockserde/sdk"
+)
+
+// pattern extends the default of spark.redaction.regex.
+var pattern = regexp.MustCompile(`(?i)secret|passw(or)?d|token|credential|(access|account|api|private)[._-]?key`)
+
+// shared are the prefixes of Spark's serialization keys, and of ours that
+// concern a class.
+var shared = []string{
+	"spark.serializer", "spark.kryo", "spark.io.compression.", "spark.blockserde.limits.", sdk.SparkVersionKey,
+}
+
+// IsKey reports whether a key's name marks its value as a secret.
+func IsKey(key string) bool { return pattern.MatchString(key) }
+
+// IsShared reports whether every class may see a key.
+func IsShared(key string) bool { return hasPrefix(key, shared) && !IsKey(key) }
+
+// Filter returns the settings for a class that declares the given prefixes. No
+// prefix opens Spark's other keys, since any of them can hold a password.
+func Filter(conf sdk.Conf, declared []string) map[string]string {
+	settings := map[string]string{}
+	for key, value := range conf.All() {
+		if IsShared(key) || hasPrefix(key, declared) && !strings.HasPrefix(key, "spark.") && !IsKey(key) {
+			settings[key] = value
+		}
+	}
+	return settings
+}
+
+func hasPrefix(key string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool {
+		return prefix != "" && strings.HasPrefix(key, prefix)
+	})
+}

@@ -1,0 +1,20 @@
+// Package builtin lists the first-party classes, under Spark's names, for a
+// program to hand to host.New and plugin.ServeIfAsked.
+package builtin
+
+import (
+	"github.com/blockserde/blockserde/plugins/codecs/lz4"
+	"github.com/blockserde/blockserde/plugins/codecs/lzf"
+	"github.com/blockserde/blockserde/plugins/codecs/snappy"
+	"github.com/blockserde/blockserde/plugins/codecs/zstd"
+	"github.com/blockserde/blockserde/plugins/java-like/java"
+	"github.com/blockserde/blockserde/plugins/kryo-like/kryo"
+	"github.com/blockserde/blockserde/plugins/unsafe-row/unsaferow"
+	"github.com/blockserde/blockserde/sdk"
+)
+
+// Classes returns the three serializers and the four codecs.
+func Classes() []sdk.Class {
+	classes := append([]sdk.Class{java.Class()}, kryo.Classes()...)
+	return append(classes, unsaferow.Class(), lz4.Class(), lzf.Class(), snappy.Class(), zstd.Class())
+}

@@ -1,0 +1,9 @@
+// Command blockserde-plugin-kryo-like serves Spark's KryoSerializer.
+package main
+
+import (
+	"github.com/blockserde/blockserde/plugins/kryo-like/kryo"
+	"github.com/blockserde/blockserde/sdk/plugin"
+)
+
+func main() { plugin.Serve(kryo.Classes()...) }

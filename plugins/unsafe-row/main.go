@@ -1,0 +1,9 @@
+// Command blockserde-plugin-unsafe-row serves Spark SQL's UnsafeRowSerializer.
+package main
+
+import (
+	"github.com/blockserde/blockserde/plugins/unsafe-row/unsaferow"
+	"github.com/blockserde/blockserde/sdk/plugin"
+)
+
+func main() { plugin.Serve(unsaferow.Class()) }

@@ -1,0 +1,174 @@
+// Package blockserde resolves class names to serializers and codecs, wherever
+// they run: in this process, or in a plugin's.
+//
+// Most programs use package host, which owns a [Registry] and builds a pipeline
+// for each block from it. Plugin authors start at package sdk.
+package blockserde
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/blockserde/blockserde/internal/secret"
+	"github.com/blockserde/blockserde/internal/stage"
+	"github.com/blockserde/blockserde/sdk"
+)
+
+// Isolation is where the built-in classes run. Other plugins are always processes.
+type Isolation string
+
+// The two isolations give the same results and the same errors.
+const (
+	// Process runs them in a second process of this program, whose main function
+	// must begin with plugin.ServeIfAsked.
+	Process Isolation = "process"
+	// Linked runs them in this process: faster, and a crash takes the host along.
+	Linked Isolation = "linked"
+)
+
+// DataPlane is how data reaches a plugin's process.
+type DataPlane string
+
+// The data planes.
+const (
+	AutoPlane    DataPlane = "auto" // shared memory where both ends can, else gRPC
+	GRPC         DataPlane = "grpc"
+	SharedMemory DataPlane = "shm"
+)
+
+// Plugin declares a plugin's executable.
+type Plugin struct {
+	Path string
+	Args []string
+	// SHA256, in hex, pins the executable's content.
+	SHA256 string
+	// Classes, if any, are the only ones taken from this plugin, and are taken
+	// from no other.
+	Classes []string
+	// Env names further environment variables that the plugin may see.
+	Env []string
+}
+
+// Options say where a [Registry] looks for classes. It tries Plugins, then Dirs,
+// then Builtins; two providers of one class within a tier are an error.
+type Options struct {
+	Plugins []Plugin
+	// Dirs hold executables named blockserde-plugin-*. They are read anew for
+	// each class that is instantiated.
+	Dirs     []string
+	Builtins []sdk.Class
+
+	// IsDriver is passed to constructors of the form (conf, isDriver).
+	IsDriver bool
+	// Isolation is Process and DataPlane is AutoPlane unless they are set.
+	Isolation Isolation
+	DataPlane DataPlane
+	// StartTimeout bounds a plugin's start, and HangTimeout how long it may owe
+	// an answer. Zero picks a default.
+	StartTimeout, HangTimeout time.Duration
+	// Logger gets the plugins' logs. Nil discards them.
+	Logger hclog.Logger
+	// OnRestart is called when a plugin gets a fresh process after a failure.
+	OnRestart func(plugin string)
+}
+
+// Registry finds classes by name, and owns the processes that run them. It is
+// safe for concurrent use.
+type Registry struct {
+	options Options
+
+	mu        sync.Mutex
+	probes    map[string]*probe // by candidate key
+	providers map[string]stage.Provider
+	closed    bool
+}
+
+// NewRegistry returns a registry. It starts nothing until a class is asked for.
+func NewRegistry(options Options) *Registry {
+	if options.Logger == nil {
+		options.Logger = hclog.NewNullLogger()
+	}
+	if options.DataPlane == "" {
+		options.DataPlane = AutoPlane
+	}
+	return &Registry{options: options, probes: map[string]*probe{}, providers: map[string]stage.Provider{}}
+}
+
+// Instantiate makes an instance of the named class, like Spark's
+// instantiateClass. T is [sdk.Codec], [sdk.Serializer] or [sdk.Registrator].
+//
+// It calls the constructor (conf, isDriver), else (conf), else (). Only a missing
+// constructor falls through; one that fails is the error. The class sees only
+// the settings that concern it. The instance lasts until the registry is closed.
+func Instantiate[T any](ctx context.Context, r *Registry, name string, conf sdk.Conf) (object T, err error) {
+	var instance stage.Instance
+	switch target := any(&object).(type) {
+	case *sdk.Codec:
+		if instance, err = r.construct(ctx, sdk.RoleCodec, name, conf); err == nil {
+			*target = stage.AsCodec(instance)
+		}
+	case *sdk.Serializer:
+		if instance, err = r.construct(ctx, sdk.RoleSerializer, name, conf); err == nil {
+			*target = stage.AsSerializer(instance)
+		}
+	case *sdk.Registrator:
+		if instance, err = r.construct(ctx, sdk.RoleRegistrator, name, conf); err == nil {
+			*target = stage.AsRegistrator(instance)
+		}
+	default:
+		err = fmt.Errorf("instantiate %s: %T points to none of sdk.Codec, sdk.Serializer and sdk.Registrator", name, target)
+	}
+	return object, err
+}
+
+// InstantiateFromConf is [Instantiate] for the class that a key names, or the
+// fallback if the key is not set.
+func InstantiateFromConf[T any](ctx context.Context, r *Registry, conf sdk.Conf, key, fallback string) (T, error) {
+	return Instantiate[T](ctx, r, conf.Get(key, fallback), conf)
+}
+
+func (r *Registry) construct(ctx context.Context, role sdk.Role, name string, conf sdk.Conf) (stage.Instance, error) {
+	found, err := r.Find(ctx, role, name)
+	if err != nil {
+		return nil, err
+	}
+	form, ok := found.Constructor()
+	if !ok {
+		return nil, &ResolveError{Role: role, Name: name, Reason: fmt.Sprintf(
+			"%s declares none of the constructors (conf, isDriver), (conf) and ()", found.Provider)}
+	}
+	registrations := conf.Registrations()
+	if role == sdk.RoleSerializer && found.RegistratorKey != "" && registrations == nil {
+		if registrations, err = r.Registrations(ctx, conf, found.RegistratorKey); err != nil {
+			return nil, err
+		}
+	}
+	provider, err := r.provider(found.from)
+	if err != nil {
+		return nil, err
+	}
+	own := sdk.NewConf(secret.Filter(conf, found.Settings)).WithRegistrations(registrations)
+	return provider.Construct(ctx, found.Name, form, own, r.options.IsDriver)
+}
+
+// Registrations runs the registrators that a key lists, in order. [Instantiate]
+// does so by itself for a serializer whose conf carries no registrations yet.
+func (r *Registry) Registrations(ctx context.Context, conf sdk.Conf, key string) ([]sdk.Registration, error) {
+	var all []sdk.Registration
+	for _, name := range conf.List(key) {
+		registrator, err := r.construct(ctx, sdk.RoleRegistrator, name, conf)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", key, err)
+		}
+		list, err := registrator.Provider().Registrations(ctx, registrator)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", key, err)
+		}
+		all = append(all, list...)
+	}
+	return all, nil
+}
