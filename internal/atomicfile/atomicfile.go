@@ -1,0 +1,102 @@
+// Package atomicfile writes a file so that its path holds either all of the new
+// content or what it held before.
+package atomicfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// File is a file that takes its place at Commit.
+type File struct {
+	*os.File
+	target string // empty for a device or pipe, which is written directly
+	done   bool
+}
+
+// Create starts the new content of path. A symbolic link keeps pointing at it,
+// and an existing file keeps its permissions.
+func Create(path string) (*File, error) {
+	old, err := os.Stat(path)
+	if err == nil {
+		// This refuses a directory, and a file that the user may not write.
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return nil, err
+		}
+		if !old.Mode().IsRegular() {
+			return &File{File: f}, nil
+		}
+		f.Close()
+	}
+	target := follow(path)
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	temporary := filepath.Join(filepath.Dir(target), ".blockserde-"+rand.Text()+".tmp")
+	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return nil, &fs.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)}
+	}
+	if old != nil {
+		_ = f.Chmod(mode) // past the umask; some file systems have no modes
+	}
+	return &File{File: f, target: target}, nil
+}
+
+// follow returns what a path's last links lead to, whether or not it exists.
+func follow(path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		next, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(next) {
+			dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+			next = filepath.Join(dir, next)
+		}
+		path = next
+	}
+	return path
+}
+
+// Write reports a failure under the name that the user gave.
+func (f *File) Write(p []byte) (int, error) {
+	n, err := f.File.Write(p)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && f.target != "" {
+		failure.Path = f.target
+	}
+	return n, err
+}
+
+// Commit puts the content in place, once it is on the disk.
+func (f *File) Commit() error {
+	if f.target == "" {
+		f.done = true
+		return f.Close()
+	}
+	defer f.Discard()
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	err := os.Rename(f.Name(), f.target)
+	f.done = err == nil
+	return err
+}
+
+// Discard drops the content. It does nothing after Commit, so it can be deferred.
+func (f *File) Discard() {
+	if f.done {
+		return
+	}
+	f.done = true
+	f.Close()
+	if f.target != "" {
+		os.Remove(f.Name())
+	}
+}

@@ -1,0 +1,126 @@
+package sparkfile
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"hash"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/internal/atomicfile"
+)
+
+// ShuffleWriter writes one map task's output: a .data file with its .index and,
+// unless spark.shuffle.checksum.enabled is false, its checksums.
+//
+// It is the io.Writer of each partition's block in turn. Open a host writer on
+// it, close that, and call EndPartition; an empty partition needs only the last.
+type ShuffleWriter struct {
+	base      string
+	algorithm string
+	data      *atomicfile.File
+	buffer    *bufio.Writer
+	out       io.Writer
+	sum       hash.Hash32
+
+	size, ended int64
+	index, sums []byte
+	closed      bool
+}
+
+// CreateShuffle starts the output whose .data file has the given path, such as
+// "shuffle_0_3_0.data". Nothing appears there before Close.
+func CreateShuffle(m *host.Manager, path string) (*ShuffleWriter, error) {
+	data, err := atomicfile.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	w := &ShuffleWriter{
+		base: strings.TrimSuffix(path, ".data"), algorithm: m.Settings().Checksum,
+		data: data, buffer: bufio.NewWriter(data), index: make([]byte, 8),
+	}
+	if w.out = w.buffer; w.algorithm != "" {
+		w.sum = checksums[w.algorithm]()
+		w.out = io.MultiWriter(w.buffer, w.sum)
+	}
+	return w, nil
+}
+
+// Write appends stored bytes to the current partition.
+func (w *ShuffleWriter) Write(p []byte) (int, error) {
+	if w.closed {
+		return 0, host.ErrClosed
+	}
+	n, err := w.out.Write(p)
+	w.size += int64(n)
+	return n, err
+}
+
+// EndPartition ends the current partition, and starts the next.
+func (w *ShuffleWriter) EndPartition() {
+	w.index, w.ended = binary.BigEndian.AppendUint64(w.index, uint64(w.size)), w.size
+	if w.sum != nil {
+		w.sums = binary.BigEndian.AppendUint64(w.sums, uint64(w.sum.Sum32()))
+		w.sum.Reset()
+	}
+}
+
+// Close puts the files in place, once all of them are written. A second Close
+// does nothing.
+func (w *ShuffleWriter) Close() error {
+	if w.closed {
+		return nil
+	}
+	defer w.Abort()
+	if w.size != w.ended {
+		return fmt.Errorf("%s.data: the last partition lacks its EndPartition", w.base)
+	}
+	if err := w.buffer.Flush(); err != nil {
+		return err
+	}
+	files := []*atomicfile.File{w.data}
+	for _, companion := range w.companions() {
+		file, err := atomicfile.Create(w.base + companion.suffix)
+		if err != nil {
+			return err
+		}
+		defer file.Discard()
+		if _, err := file.Write(companion.content); err != nil {
+			return err
+		}
+		files = append(files, file)
+	}
+	for _, file := range files {
+		if err := file.Commit(); err != nil {
+			return err
+		}
+	}
+	for algorithm := range checksums {
+		if algorithm != w.algorithm {
+			os.Remove(w.base + ".checksum." + algorithm) // of an output that this one replaces
+		}
+	}
+	return nil
+}
+
+type companion struct {
+	suffix  string
+	content []byte
+}
+
+// companions ends with the index, which makes the output count for Spark.
+func (w *ShuffleWriter) companions() []companion {
+	if w.sum == nil {
+		return []companion{{".index", w.index}}
+	}
+	return []companion{{".checksum." + w.algorithm, w.sums}, {".index", w.index}}
+}
+
+// Abort drops the output. It does nothing after Close, so it can be deferred.
+func (w *ShuffleWriter) Abort() {
+	w.closed = true
+	w.data.Discard()
+}

@@ -1,0 +1,180 @@
+package sparkfile
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+
+	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// headSize is how much of a stream is looked at to tell what it is.
+const headSize = 16
+
+// stream is a segment that has been opened down to its serializer's bytes.
+type stream struct {
+	segment
+	codec, serializer string
+	assumption        string
+	// outer is the start of the stored bytes, past the cipher if there is one.
+	outer []byte
+	// content is the decrypted and decompressed bytes, and head their start.
+	content io.Reader
+	head    []byte
+
+	storedBytes, compressedBytes, contentBytes counter
+	records                                    int64
+	closers                                    []io.Closer
+}
+
+// counter counts the bytes written to it, from any goroutine.
+type counter struct{ atomic.Int64 }
+
+func (c *counter) Write(p []byte) (int, error) {
+	c.Add(int64(len(p)))
+	return len(p), nil
+}
+
+// peek returns the start of r, at least headSize bytes of it if it has as many,
+// and a reader of all of it. An error is left for that reader to meet.
+func peek(r io.Reader) ([]byte, io.Reader) {
+	sticky := bufio.NewReaderSize(&stickyReader{source: r}, 4<<10)
+	_, _ = sticky.Peek(headSize)
+	head, _ := sticky.Peek(sticky.Buffered())
+	return bytes.Clone(head), sticky
+}
+
+// stickyReader repeats its source's error, which bufio reports only once.
+type stickyReader struct {
+	source io.Reader
+	err    error
+}
+
+func (r *stickyReader) Read(p []byte) (n int, err error) {
+	if r.err == nil {
+		n, r.err = r.source.Read(p)
+	}
+	return n, r.err
+}
+
+// eachStream opens each segment and reads it with read. Then comes after, which
+// gets the outcome with its place and decides whether to go on.
+func (f *File) eachStream(ctx context.Context, read func(*stream) error, after func(*stream, error) error) error {
+	listing, err := f.env.Manager().Registry().List(ctx)
+	if err != nil {
+		return err
+	}
+	f.offers, f.found = listing.Offers, map[string]sdk.Info{}
+	return f.eachSegment(ctx, func(seg segment) error {
+		s := &stream{segment: seg}
+		err := f.open(ctx, s)
+		if err == nil && s.content != nil {
+			err = read(s)
+		}
+		for _, closer := range s.closers {
+			closer.Close()
+		}
+		if isAboutData(err) {
+			located := s.locate(err)
+			located.Hint = f.guess(s, err)
+			err = located
+		}
+		if err == nil && s.checksum != nil && !s.checksum.agrees() {
+			f.warn(s.locate(ErrChecksum))
+		}
+		return after(s, err)
+	})
+}
+
+// read is eachStream up to the first failure.
+func (f *File) read(ctx context.Context, read func(*stream) error) error {
+	cut := false
+	return f.eachStream(ctx, read, func(s *stream, err error) error {
+		if !f.options.AllowTruncated || !errors.Is(err, sdk.ErrTruncated) {
+			return err
+		}
+		if !cut || s.storedBytes.Load() > 0 { // one warning covers the partitions past the file's end
+			f.warn(err)
+		}
+		cut = true
+		return nil
+	})
+}
+
+func isAboutData(err error) bool {
+	_, ok := errors.AsType[*sdk.Error](err)
+	_, limited := errors.AsType[*value.LimitError](err)
+	return ok || limited
+}
+
+func (s *stream) locate(err error) *Error {
+	return &Error{File: s.path, Partition: s.partition, Start: s.start, Records: s.records, Err: err}
+}
+
+// open leaves the stream without content if it is an empty partition.
+func (f *File) open(ctx context.Context, s *stream) (err error) {
+	var r io.Reader
+	s.outer, r = peek(io.TeeReader(s.stored, &s.storedBytes))
+	// For a partition without records, Spark writes no stream at all, or only an IV.
+	if len(s.outer) == 0 && (f.isShuffleOrSpill() || f.live) {
+		_, err := io.Copy(io.Discard, r)
+		return err
+	}
+	if f.Format == Block && f.block.Kind() == "" {
+		f.recognize(s.outer)
+	}
+	m := f.env.Manager()
+	if f.mayBeEncrypted() && !s.decrypted && !f.isPlainUnnamed(s.outer) {
+		if r, err = s.keep(m.DecryptReader(ctx, r)); err != nil {
+			return err
+		}
+		s.outer, r = peek(r)
+	}
+	if r = io.TeeReader(r, &s.compressedBytes); len(s.outer) == 0 && f.isShuffleOrSpill() {
+		_, err := io.Copy(io.Discard, r)
+		return err
+	}
+	if s.codec, err = f.pickCodec(ctx, s.outer); err != nil {
+		return err
+	}
+	if s.codec != "" {
+		if r, err = s.keep(m.WrapReader(ctx, f.block, r, host.Plain(), host.WithCodec(s.codec))); err != nil {
+			return err
+		}
+	}
+	s.head, s.content = peek(io.TeeReader(r, &s.contentBytes))
+	if f.Format == Block && f.block.Kind() == "" && bytes.HasPrefix(s.head, eventStart) {
+		f.Format = EventLog
+	}
+	return nil
+}
+
+// recognize sets the format of a file whose name says nothing, if its start does.
+func (f *File) recognize(head []byte) {
+	if f.options.Format == "" && bytes.HasPrefix(head, sequenceMagic) {
+		f.Format = ObjectFile
+	}
+}
+
+// isPlainUnnamed reports whether a file that is not named as a block visibly has
+// no IV, as an event log or a checkpoint among encrypted blocks.
+func (f *File) isPlainUnnamed(head []byte) bool {
+	if f.block.Kind() != "" {
+		return false
+	}
+	return bytes.HasPrefix(head, eventStart) || len(head) >= minSignature && len(f.offers.magicOf(head)) >= minSignature
+}
+
+// keep has a layer closed with the stream, before those beneath it.
+func (s *stream) keep(layer io.ReadCloser, err error) (io.Reader, error) {
+	if err != nil {
+		return nil, err
+	}
+	s.closers = append([]io.Closer{layer}, s.closers...)
+	return layer, nil
+}
