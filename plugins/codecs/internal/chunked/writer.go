@@ -1,0 +1,159 @@
+// Package chunked writes and reads streams of chunks that are each compressed on
+// their own, and so can be worked on by several cores. The bytes written depend
+// on the input and the flushes alone.
+package chunked
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/blockserde/blockserde/plugins/codecs/internal/pool"
+)
+
+// ErrClosed is the error of a stream that is used after Close.
+var ErrClosed = fmt.Errorf("the compressed stream is closed: %w", fs.ErrClosed)
+
+// Encoding is how a format is written.
+type Encoding struct {
+	// ChunkSize is the number of plain bytes in a full chunk.
+	ChunkSize int
+	// Header and Trailer stand around the chunks of every stream.
+	Header, Trailer []byte
+	// Bound returns the room that Append needs for n plain bytes.
+	Bound func(n int) int
+	// Append adds the chunk for plain, which is not empty. It runs on any goroutine.
+	Append func(dst, plain []byte) []byte
+}
+
+// Writer compresses a stream. Its first error is final.
+type Writer struct {
+	encoding    *Encoding
+	destination io.Writer
+	// plain is the chunk being filled, if there is one.
+	plain *pool.Buffer
+	// queue is nil until a chunk fills up: a small stream stays on its caller's core.
+	queue *pool.Queue[encodeJob]
+	begun bool
+	err   error
+}
+
+type encodeJob struct {
+	plain, encoded *pool.Buffer
+	first, last    bool
+}
+
+// NewWriter returns a Writer into w.
+func NewWriter(w io.Writer, e *Encoding) Writer { return Writer{encoding: e, destination: w} }
+
+func (e *Encoding) encode(job *encodeJob) {
+	var plain []byte
+	if job.plain != nil {
+		plain = job.plain.Bytes
+	}
+	out := pool.Get(len(e.Header) + e.Bound(len(plain)) + len(e.Trailer))
+	if job.first {
+		out.Bytes = append(out.Bytes, e.Header...)
+	}
+	if len(plain) > 0 {
+		out.Bytes = e.Append(out.Bytes, plain)
+	}
+	if job.last {
+		out.Bytes = append(out.Bytes, e.Trailer...)
+	}
+	job.plain.Release()
+	job.plain, job.encoded = nil, out
+}
+
+// Write implements [io.Writer].
+func (w *Writer) Write(p []byte) (int, error) {
+	written := 0
+	for written < len(p) && w.err == nil {
+		written += w.fill(p[written:])
+		if len(w.plain.Bytes) == w.encoding.ChunkSize {
+			w.submit()
+		}
+	}
+	return written, w.err
+}
+
+// fill adds what fits of p to the current chunk.
+func (w *Writer) fill(p []byte) int {
+	size := w.encoding.ChunkSize
+	if w.plain == nil {
+		first := min(len(p), size)
+		if w.queue != nil {
+			first = size
+		}
+		w.plain = pool.Get(first)
+	}
+	have := w.plain.Bytes
+	p = p[:min(len(p), size-len(have))]
+	if need := len(have) + len(p); need > cap(have) {
+		grown := pool.Get(min(max(need, 2*len(have)), size))
+		grown.Bytes = append(grown.Bytes, have...)
+		w.plain.Release()
+		w.plain = grown
+	}
+	w.plain.Bytes = append(w.plain.Bytes, p...)
+	return len(p)
+}
+
+// cut ends the current chunk.
+func (w *Writer) cut(last bool) encodeJob {
+	job := encodeJob{plain: w.plain, first: !w.begun, last: last}
+	w.plain, w.begun = nil, true
+	return job
+}
+
+// submit queues a full chunk, and writes those that are done or in the way.
+func (w *Writer) submit() {
+	if w.queue == nil {
+		w.queue = pool.NewQueue(w.encoding.encode)
+	}
+	w.queue.Push(w.cut(false), w.encoding.ChunkSize)
+	for w.err == nil && (w.queue.Full() || w.queue.Ready()) {
+		w.emit(w.queue.Pop())
+	}
+}
+
+func (w *Writer) emit(job encodeJob) {
+	if encoded := job.encoded.Bytes; len(encoded) > 0 && w.err == nil {
+		var n int
+		if n, w.err = w.destination.Write(encoded); w.err == nil && n < len(encoded) {
+			w.err = io.ErrShortWrite
+		}
+	}
+	job.encoded.Release()
+}
+
+// drain writes all chunks, the unfinished one included.
+func (w *Writer) drain(last bool) error {
+	if w.err != nil {
+		return w.err
+	}
+	job := w.cut(last)
+	w.encoding.encode(&job)
+	for w.err == nil && w.queue != nil && w.queue.Len() > 0 {
+		w.emit(w.queue.Pop())
+	}
+	w.emit(job)
+	return w.err
+}
+
+// Flush writes out all that came before.
+func (w *Writer) Flush() error { return w.drain(false) }
+
+// Close ends the stream. A second Close does nothing.
+func (w *Writer) Close() error {
+	if w.encoding == nil {
+		return nil
+	}
+	err := w.drain(true)
+	if w.queue != nil {
+		w.queue.Close()
+	}
+	w.plain.Release()
+	*w = Writer{err: ErrClosed}
+	return err
+}

@@ -1,0 +1,117 @@
+package lzf
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// LZF is a series of items, each opened by a control byte. Below 32, it is the
+// number of literal bytes that follow, less 1. Otherwise the item is a match: the
+// top three bits are its length less 2, to which a further byte is added if they
+// are 7, and the low five bits and a last byte are its distance less 1.
+const (
+	maxLiterals = 32
+	longMatch   = 7
+	maxMatch    = 2 + longMatch + 255
+	maxDistance = 1 << 13
+
+	hashBits = 14
+)
+
+var le = binary.LittleEndian
+
+func compressBound(n int) int { return n + n/maxLiterals + 2*maxLiterals }
+
+func hash(word uint32) uint32 { return word * 2654435761 >> (32 - hashBits) }
+
+// compress writes src, of up to 65535 bytes, into dst, which has room for
+// compressBound. It returns the size.
+func compress(dst, src []byte) int {
+	var table [1 << hashBits]uint16
+	d, anchor := 0, 0
+	for s := 1; s < len(src)-8; {
+		word := le.Uint32(src[s:])
+		h := hash(word)
+		from := int(table[h])
+		table[h] = uint16(s)
+		if s-from > maxDistance || le.Uint32(src[from:]) != word {
+			s += 1 + (s-anchor)>>6
+			continue
+		}
+		length := 4
+		for s+length+8 <= len(src) && length < maxMatch {
+			diff := le.Uint64(src[s+length:]) ^ le.Uint64(src[from+length:])
+			length += bits.TrailingZeros64(diff) >> 3
+			if diff != 0 {
+				break
+			}
+		}
+		length = min(length, maxMatch)
+		d = putLiterals(dst, d, src[anchor:s])
+		distance := s - from - 1
+		if length-2 < longMatch {
+			dst[d], dst[d+1] = byte((length-2)<<5|distance>>8), byte(distance)
+			d += 2
+		} else {
+			dst[d], dst[d+1], dst[d+2] = byte(longMatch<<5|distance>>8), byte(length-2-longMatch), byte(distance)
+			d += 3
+		}
+		s += length
+		anchor = s
+	}
+	return putLiterals(dst, d, src[anchor:])
+}
+
+func putLiterals(dst []byte, d int, literals []byte) int {
+	for len(literals) > 0 {
+		n := copy(dst[d+1:], literals[:min(len(literals), maxLiterals)])
+		dst[d] = byte(n - 1)
+		d, literals = d+1+n, literals[n:]
+	}
+	return d
+}
+
+// decompress reports whether src is sound and fills dst exactly.
+func decompress(dst, src []byte) bool {
+	d, s := 0, 0
+	for s < len(src) {
+		control := int(src[s])
+		s++
+		if control < maxLiterals {
+			n := control + 1
+			switch {
+			case s+maxLiterals <= len(src) && d+maxLiterals <= len(dst):
+				*(*[maxLiterals]byte)(dst[d:]) = [maxLiterals]byte(src[s:])
+			case s+n <= len(src) && d+n <= len(dst):
+				copy(dst[d:], src[s:s+n])
+			default:
+				return false
+			}
+			d, s = d+n, s+n
+			continue
+		}
+		n := control>>5 + 2
+		if control>>5 == longMatch && s < len(src) {
+			n += int(src[s])
+			s++
+		}
+		if s >= len(src) {
+			return false
+		}
+		from := d - (control&31<<8 | int(src[s])) - 1
+		s++
+		switch {
+		case from < 0 || d+n > len(dst):
+			return false
+		case n <= 32 && d-from >= n && d+32 <= len(dst):
+			*(*[32]byte)(dst[d:]) = [32]byte(dst[from:])
+			d += n
+		default:
+			// A match that overlaps itself repeats, and doubles with each copy.
+			for end := d + n; d < end; {
+				d += copy(dst[d:end], dst[from:d])
+			}
+		}
+	}
+	return d == len(dst)
+}

@@ -1,0 +1,67 @@
+package zstd
+
+import (
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/blockserde/blockserde/plugins/codecs/internal/chunked"
+)
+
+// A stream is cut into segments, which are compressed apart and joined into one
+// frame. So the segments can share the cores, and an open stream holds no encoder.
+// A segment is about as large as the window of Spark's encoder at its level,
+// except at the lowest levels, where thousands of streams may be open.
+var encodings = map[zstd.EncoderLevel]*chunked.Encoding{
+	zstd.SpeedFastest:           newEncoding(zstd.SpeedFastest, 17),
+	zstd.SpeedDefault:           newEncoding(zstd.SpeedDefault, 21),
+	zstd.SpeedBetterCompression: newEncoding(zstd.SpeedBetterCompression, 22),
+	zstd.SpeedBestCompression:   newEncoding(zstd.SpeedBestCompression, 22),
+}
+
+// encodingFor stops short of the strongest encoder, whose segments do not join.
+func encodingFor(level int) *chunked.Encoding {
+	return encodings[min(zstd.EncoderLevelFromZstd(level), zstd.SpeedBestCompression)]
+}
+
+func newEncoding(level zstd.EncoderLevel, segmentLog int) *chunked.Encoding {
+	encoders := sync.Pool{New: func() any {
+		return must(zstd.NewWriter(nil, zstd.WithWindowSize(1<<segmentLog), zstd.WithEncoderLevel(level),
+			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true)))
+	}}
+	return &chunked.Encoding{
+		ChunkSize: 1 << segmentLog,
+		Header:    frameHeader(0, segmentLog),
+		Trailer:   []byte{lastBlock, 0, 0},
+		Bound:     func(n int) int { return n + n>>8 + 64 },
+		Append: func(dst, plain []byte) []byte {
+			encoder := encoders.Get().(*zstd.Encoder)
+			defer encoders.Put(encoder)
+			return appendBlocks(dst, encoder.EncodeAll(plain, dst[len(dst):]))
+		},
+	}
+}
+
+// appendBlocks adds the blocks of a frame, with none marked as the last.
+//
+// They mean the same in the middle of another frame as long as they do not use
+// the three repeat offsets that a frame starts with. These encoders use none before
+// a block's fourth match, and TestSegmentsJoin holds them to that.
+func appendBlocks(dst, frame []byte) []byte {
+	var header zstd.Header
+	blocks := must(header.DecodeAndStrip(frame))
+	last := blocks
+	for last[0]&lastBlock == 0 {
+		last = last[blockSize(last):]
+	}
+	last[0] &^= lastBlock
+	return append(dst, blocks...)
+}
+
+// must is for calls that no input can make fail.
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
