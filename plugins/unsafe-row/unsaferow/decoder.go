@@ -1,0 +1,111 @@
+package unsaferow
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
+
+	"github.com/blockserde/blockserde/plugins/internal/source"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+type decoder struct {
+	rowReader
+	in     source.Buffer
+	schema *column
+	// rewriter, in an exact stream, tells whether a row's tokens give its bytes.
+	rewriter *rowWriter
+	ended    bool
+	err      error
+}
+
+func (d *decoder) Decode() (value.Batch, error) {
+	if d.w == nil {
+		return value.Batch{}, io.ErrClosedPipe
+	}
+	d.w.Reset()
+	for d.err == nil && (d.w.Len() == 0 || d.w.Len() < value.BatchSize && d.rowIsBuffered()) {
+		d.err = d.record()
+	}
+	return d.w.Batch(), d.err
+}
+
+func (d *decoder) Close() error {
+	if d.w != nil {
+		d.w.Release()
+		d.in.Release()
+		d.w = nil
+	}
+	return nil
+}
+
+func (d *decoder) rowIsBuffered() bool {
+	n := d.in.Buffered() - prefixSize
+	return n >= 0 && uint64(binary.BigEndian.Uint32(d.in.Data[d.in.Pos:])) <= uint64(n)
+}
+
+func (d *decoder) record() error {
+	offset := d.in.Offset()
+	if err := d.in.Begin(); err != nil {
+		return err
+	}
+	if d.ended {
+		return sdk.ErrCorrupt.At(offset, "bytes follow the mark of the stream's end")
+	}
+	prefix, err := d.in.Next(prefixSize)
+	if err != nil {
+		return sdk.At(offset, err)
+	}
+	size := binary.BigEndian.Uint32(prefix)
+	if size == endMark {
+		if d.ended = true; d.rewriter != nil {
+			d.w.Note(endNote, 0)
+		}
+		return nil
+	}
+	if size > math.MaxInt32 || size%wordSize != 0 {
+		return sdk.ErrCorrupt.At(offset, "%d is not the size of a row, which is a multiple of 8; did Spark SQL write this?", int32(size))
+	}
+	if err := d.limits.RecordSize.Check(int(size), "bytes in a row"); err != nil {
+		return sdk.At(offset, err)
+	}
+	row, err := d.in.Next(int(size))
+	if errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, sdk.ErrTruncated) {
+		return sdk.ErrTruncated.At(offset, "the input ends after %d of a row's %d bytes", d.in.Buffered(), size)
+	}
+	if err != nil {
+		return err
+	}
+	return d.emit(row, offset)
+}
+
+func (d *decoder) emit(row []byte, offset int64) error {
+	start, length := d.w.Pos(), d.w.Len()
+	f := d.row(d.schema, row)
+	if f == nil {
+		f = exceeds(d.limits.RecordSize, d.w.Len()-length, "bytes of tokens for a row")
+	}
+	if f != nil {
+		d.w.Truncate(start)
+		return f.at(offset)
+	}
+	if d.rewriter != nil && !d.rewrites(row, length) {
+		d.w.Truncate(start)
+		d.w.Note(bytesNote, 1)
+		d.w.Array(value.Byte, row)
+	}
+	return nil
+}
+
+// rewrites reports whether the batch's tokens from start on give row again.
+func (d *decoder) rewrites(row []byte, start int) bool {
+	tokens := d.w.Batch()
+	tokens.Data = tokens.Data[start:]
+	w := d.rewriter
+	w.r.Load(tokens)
+	w.out = w.out[:0]
+	return w.r.More() && w.record() == nil && bytes.Equal(w.out[prefixSize:], row)
+}

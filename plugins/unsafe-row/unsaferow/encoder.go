@@ -1,0 +1,81 @@
+package unsaferow
+
+import (
+	"cmp"
+	"encoding/binary"
+	"io"
+	"sync"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// buffers are held only during a call, so that an idle stream costs little.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+const maxPooled = 16 * value.BatchSize
+
+type encoder struct {
+	rowWriter
+	w io.Writer
+}
+
+func (e *encoder) Encode(b value.Batch) (err error) {
+	buffer := buffers.Get().(*[]byte)
+	e.out = (*buffer)[:0]
+	for e.r.Load(b); err == nil && e.r.More(); {
+		if err = e.record(); err == nil && len(e.out) >= maxPooled/2 {
+			err = e.flush()
+		}
+	}
+	if flushErr := e.flush(); err == nil {
+		err = flushErr
+	}
+	if cap(e.out) <= maxPooled {
+		*buffer = e.out
+		buffers.Put(buffer)
+	}
+	e.out = nil
+	return err
+}
+
+func (e *encoder) flush() (err error) {
+	if len(e.out) > 0 {
+		_, err = e.w.Write(e.out)
+		e.out = e.out[:0]
+	}
+	return err
+}
+
+func (e *encoder) Close() error { return nil }
+
+// record appends the next top-level value with its size, or nothing if it fails.
+func (w *rowWriter) record() error {
+	start := len(w.out)
+	w.grow(prefixSize)
+	w.start, w.reread = len(w.out), 0
+	size, f := w.topLevel()
+	if err := w.r.Err(); err != nil || f != nil {
+		if w.out = w.out[:start]; err != nil {
+			return err
+		}
+		return f.at(-1)
+	}
+	binary.BigEndian.PutUint32(w.out[start:], size)
+	return nil
+}
+
+func (w *rowWriter) topLevel() (size uint32, f *flaw) {
+	if w.r.Peek() != value.Note {
+		var isNull bool
+		if _, isNull, f = w.value(w.schema); isNull {
+			f = unsupported("a record is null, and not a row")
+		}
+	} else if name, n := w.r.Note(); name == endNote && n == 0 {
+		return endMark, nil
+	} else if name == bytesNote && n == 1 {
+		f = w.binary()
+	} else {
+		f = unsupported("the note %q is another serializer's", name)
+	}
+	return uint32(len(w.out) - w.start), cmp.Or(f, w.checkSize())
+}

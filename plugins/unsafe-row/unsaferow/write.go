@@ -1,0 +1,350 @@
+package unsaferow
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// rowWriter turns tokens into the bytes of rows.
+type rowWriter struct {
+	r      value.Reader
+	schema *column
+	limits value.Limits
+	out    []byte
+	start  int // of the current row in out
+	reread int // bytes of tokens, through the current row's references
+	depth  int // of options and references
+}
+
+func (w *rowWriter) grow(n int) { w.out = append(w.out, make([]byte, n)...) }
+
+func (w *rowWriter) checkSize() *flaw {
+	return exceeds(w.limits.RecordSize, len(w.out)-w.start, "bytes in a row")
+}
+
+// value reads the next value. A fixed one is returned as its slot, and the bytes
+// of a variable one are appended, without padding.
+func (w *rowWriter) value(c *column) (slot uint64, isNull bool, f *flaw) {
+	switch k := w.r.Peek(); {
+	case k == value.Null || k == value.None:
+		w.r.Take(k)
+		return 0, true, nil
+	case k == value.Some || k == value.Ref:
+		return w.indirect(c, k)
+	case c.isVariable():
+		return 0, false, w.variable(c, k)
+	default:
+		slot, f = w.fixed(c, k)
+		return slot, false, f
+	}
+}
+
+// maxIndirections ends a cycle of options. A schema's own depth ends any other.
+const maxIndirections = 1000
+
+// indirect reads what an option holds or a reference leads to: rows have neither.
+func (w *rowWriter) indirect(c *column, k value.Kind) (slot uint64, isNull bool, f *flaw) {
+	if w.depth == maxIndirections {
+		return 0, false, unsupported("a row cannot hold a cycle")
+	}
+	w.depth++
+	defer func() { w.depth-- }()
+	if k == value.Some {
+		w.r.Take(k)
+		return w.value(c)
+	}
+	target := w.r.Ref()
+	back := w.r.Jump(target)
+	slot, isNull, f = w.value(c)
+	w.reread += int(w.r.Jump(back) - target)
+	return slot, isNull, cmp.Or(f, exceeds(w.limits.Expansion, w.reread, "bytes repeated through shared references"))
+}
+
+func mismatch(c *column, found value.Kind) *flaw {
+	return unsupported("expected %s, found %s", c, found)
+}
+
+func (w *rowWriter) fixed(c *column, k value.Kind) (uint64, *flaw) {
+	var n int64
+	switch {
+	case k != c.kind && (!isInteger(k) || !isInteger(c.kind)), c.form == voidForm:
+		return 0, mismatch(c, k)
+	case isInteger(k):
+		n = w.integer(k)
+	case k == value.Bool:
+		if w.r.Bool() {
+			n = 1
+		}
+	case k == value.Float:
+		n = int64(int32(math.Float32bits(w.r.Float())))
+	case k == value.Double:
+		n = int64(math.Float64bits(w.r.Double()))
+	case k == value.Date:
+		n = w.r.Date()
+	case k == value.Decimal:
+		unscaled, f := w.decimal(c)
+		return unscaled.low, f
+	default:
+		return w.time(c)
+	}
+	// A slot's unused bytes are zero, whatever the sign.
+	spare := 64 - 8*c.width
+	if n<<spare>>spare != n {
+		return 0, unsupported("%d is out of the range of %s", n, c)
+	}
+	return uint64(n) << spare >> spare, nil
+}
+
+func isInteger(k value.Kind) bool {
+	return k == value.Long || k == value.Int || k == value.Short || k == value.Byte
+}
+
+func (w *rowWriter) integer(k value.Kind) int64 {
+	switch k {
+	case value.Byte:
+		return int64(w.r.Byte())
+	case value.Short:
+		return int64(w.r.Short())
+	case value.Int:
+		return int64(w.r.Int())
+	default:
+		return w.r.Long()
+	}
+}
+
+func (w *rowWriter) decimal(c *column) (int128, *flaw) {
+	_, unscaled, scale := w.r.Decimal()
+	n, ok := c.fitDecimal(unscaled, scale)
+	if !ok {
+		return n, unsupported("the number does not fit %s without rounding", c)
+	}
+	return n, nil
+}
+
+func (w *rowWriter) time(c *column) (uint64, *flaw) {
+	if c.kind == value.Time {
+		_, seconds, nanos := w.r.Time()
+		micros, ok := joinMicros(seconds, nanos)
+		if !ok {
+			return 0, unsupported("a %s holds whole microseconds within 292,000 years of 1970", c)
+		}
+		return uint64(micros), nil
+	}
+	_, text := w.r.Text()
+	slot, ok := c.parseSpan(string(text))
+	if !ok {
+		return 0, unsupported("%.80q is no %s, such as %s", text, c, c.spanExample())
+	}
+	return uint64(slot) & (math.MaxUint64 >> (64 - 8*c.width)), nil
+}
+
+func (w *rowWriter) variable(c *column, k value.Kind) *flaw {
+	switch {
+	case c.form == stringForm && k == value.String:
+		w.out = append(w.out, w.r.StringBytes()...)
+		return nil
+	case c.form == structForm && (k == value.Object || k == value.Tuple):
+		return w.row(c)
+	case c.form == arrayForm && k == value.Seq:
+		_, n := w.r.Seq()
+		return w.array(&c.parts[0], n, false)
+	case c.form == arrayForm && k == value.Array:
+		return w.primitives(&c.parts[0])
+	case c.form == binaryForm:
+		return w.binary()
+	case k != c.kind:
+		return mismatch(c, k)
+	case k == value.Decimal:
+		var room [16]byte
+		n, f := w.decimal(c)
+		w.out = append(w.out, n.bytes(&room)...)
+		return f
+	case k == value.Map:
+		return w.entries(c)
+	case c.form == intervalForm:
+		return w.interval(c)
+	default:
+		return w.variant(c)
+	}
+}
+
+var binaryColumn = column{form: binaryForm}
+
+func (w *rowWriter) binary() *flaw {
+	if k := w.r.Peek(); k != value.Array {
+		return mismatch(&binaryColumn, k)
+	}
+	elem, b := w.r.Array()
+	if elem != value.Byte {
+		return unsupported("expected %s, found an array of %s", &binaryColumn, elem)
+	}
+	w.out = append(w.out, b...)
+	return nil
+}
+
+// open reads the start of a tuple or an object that has the fields of c.
+func (w *rowWriter) open(c *column) *flaw {
+	fields := c.class.Fields
+	if w.r.Peek() == value.Tuple {
+		if n := w.r.Tuple(); n != len(fields) {
+			return unsupported("expected %d fields, found a tuple of %d", len(fields), n)
+		}
+		return nil
+	}
+	class, slots := w.r.Object()
+	if class == c.matched {
+		return nil
+	}
+	if len(slots) != len(fields) {
+		return unsupported("expected %d fields, found %s with %d", len(fields), class.Name, len(slots))
+	}
+	for i, slot := range slots {
+		if slot.Field == nil || !strings.EqualFold(slot.Field.Name, fields[i].Name) {
+			return unsupported("%s has no field %q in place %d", class.Name, fields[i].Name, i+1)
+		}
+	}
+	c.matched = class
+	return nil
+}
+
+var (
+	intColumn  = column{form: primitiveForm, kind: value.Int, width: 4}
+	longColumn = column{form: primitiveForm, kind: value.Long, width: 8}
+)
+
+// part reads a field of an interval or a variant.
+func (w *rowWriter) part(c *column, i int, part *column) *flaw {
+	slot, isNull, f := w.value(part)
+	if isNull {
+		f = mismatch(part, value.Null)
+	}
+	if f != nil {
+		return f.inField(c, i)
+	}
+	w.out = le.AppendUint64(w.out, slot)[:len(w.out)+part.width]
+	return nil
+}
+
+func (w *rowWriter) interval(c *column) *flaw {
+	return cmp.Or(w.open(c), w.part(c, 0, &intColumn), w.part(c, 1, &intColumn), w.part(c, 2, &longColumn))
+}
+
+func (w *rowWriter) variant(c *column) *flaw {
+	start := len(w.out)
+	w.grow(4)
+	f := cmp.Or(w.open(c), w.part(c, 0, &binaryColumn))
+	le.PutUint32(w.out[start:], uint32(len(w.out)-start-4))
+	return cmp.Or(f, w.part(c, 1, &binaryColumn))
+}
+
+// place pads the data from start on to at least room bytes, and returns the slot
+// that points to it from base.
+func (w *rowWriter) place(base, start, room int) uint64 {
+	size := len(w.out) - start
+	w.grow(max(padded(size), room) - size)
+	return uint64(start-base)<<32 | uint64(size)
+}
+
+func (w *rowWriter) setNull(nulls, i int) { w.out[nulls+i/8] |= 1 << (i % 8) }
+
+func (w *rowWriter) row(c *column) *flaw {
+	if f := w.open(c); f != nil {
+		return f
+	}
+	base := len(w.out)
+	slots := base + nullBitsSize(len(c.parts))
+	w.grow(slots - base + len(c.parts)*wordSize)
+	for i := range c.parts {
+		field, start := &c.parts[i], len(w.out)
+		slot, isNull, f := w.value(field)
+		if f != nil {
+			return f.inField(c, i)
+		}
+		if isNull {
+			if w.setNull(base, i); field.form == intervalForm {
+				w.grow(reservedSize) // it keeps its size, which a null decimal does not
+			}
+		}
+		if field.isReserved() {
+			slot = w.place(base, start, reservedSize)
+		} else if field.isVariable() && !isNull {
+			slot = w.place(base, start, 0)
+		}
+		le.PutUint64(w.out[slots+i*wordSize:], slot)
+	}
+	return w.checkSize()
+}
+
+// beginArray appends an array's length, null bits and slots, and returns where
+// the slots start.
+func (w *rowWriter) beginArray(c *column, n int) (slots int, f *flaw) {
+	slots = len(w.out) + wordSize + nullBitsSize(n)
+	end := slots + padded(n*c.width)
+	f = cmp.Or(exceeds(w.limits.ArrayLength, n, "elements"), exceeds(w.limits.RecordSize, end-w.start, "bytes in a row"))
+	if f == nil {
+		w.out = le.AppendUint64(w.out, uint64(n))
+		w.grow(end - len(w.out))
+	}
+	return slots, f
+}
+
+// array writes the next n values, or with everyOther skips one after each.
+func (w *rowWriter) array(c *column, n int, everyOther bool) *flaw {
+	base := len(w.out)
+	slots, f := w.beginArray(c, n)
+	for i := 0; i < n && f == nil; i++ {
+		if everyOther && i > 0 {
+			w.r.Skip()
+		}
+		start := len(w.out)
+		slot, isNull, f := w.value(c)
+		switch {
+		case f != nil:
+			return f.inElement(i)
+		case isNull:
+			w.setNull(base+wordSize, i)
+		case c.isVariable():
+			slot = w.place(base, start, 0)
+		}
+		at := slots + i*c.width
+		for b := range c.width {
+			w.out[at+b] = byte(slot >> (8 * b))
+		}
+	}
+	return f
+}
+
+func (w *rowWriter) primitives(c *column) *flaw {
+	elem, elements := w.r.Array()
+	if elem != c.kind {
+		return unsupported("expected an array of %s, found one of %s", c, elem)
+	}
+	slots, f := w.beginArray(c, len(elements)/c.width)
+	if f == nil {
+		copy(w.out[slots:], elements)
+	}
+	return f
+}
+
+// entries passes over a map twice, for its keys and for its values.
+func (w *rowWriter) entries(c *column) *flaw {
+	_, n := w.r.Map()
+	first, start := w.r.Pos(), len(w.out)
+	w.grow(wordSize)
+	if f := w.array(&c.parts[0], n, true); f != nil {
+		return f
+	}
+	le.PutUint64(w.out[start:], uint64(len(w.out)-start-wordSize))
+	for _, nulls := range w.out[start+2*wordSize:][:nullBitsSize(n)] {
+		if nulls != 0 {
+			return unsupported("a %s cannot have a null key", c)
+		}
+	}
+	if w.r.Jump(first); n > 0 {
+		w.r.Skip()
+	}
+	return w.array(&c.parts[1], n, true)
+}
