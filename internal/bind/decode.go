@@ -1,0 +1,168 @@
+package bind
+
+import (
+	"reflect"
+
+	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// Decoding is the state of one stream that is being read.
+type Decoding struct {
+	plans *plans
+	r     *value.Reader
+
+	arrayLength, maxDepth, references, expansion value.Limit
+
+	progress
+	known   knownTable
+	arena   []byte
+	matches []structMatch // by a structReader's id
+}
+
+// progress is how far the current record has been read.
+type progress struct {
+	start value.Pos
+	end   value.Pos // zero until it is needed
+	depth int
+	// claimed counts the elements that collections have announced.
+	claimed int
+	replay
+	expanded int
+}
+
+// NewDecoding starts a stream.
+func (b *Binder) NewDecoding(r *value.Reader, limits value.Limits) *Decoding {
+	return &Decoding{
+		plans: b.current(), r: r,
+		arrayLength: limits.ArrayLength, maxDepth: limits.Depth, references: limits.References, expansion: limits.Expansion,
+	}
+}
+
+// Decoder reads values of one Go type.
+type Decoder[T any] struct {
+	d      *Decoding
+	direct func(*Decoding) T // for the plain types, at a token of their kind
+	plan   *getter
+	record T // gives the value an address without an allocation
+	value  reflect.Value
+}
+
+// DecoderOf returns a handle that reads a T.
+func DecoderOf[T any](d *Decoding) (*Decoder[T], error) {
+	t := reflect.TypeFor[T]()
+	plan, f := d.plans.getterFor(t)
+	if f != nil {
+		return nil, f.report(t, true)
+	}
+	dec := &Decoder[T]{d: d, plan: plan}
+	dec.direct, _ = directReaders[plan.kind].(func(*Decoding) T)
+	dec.value = reflect.ValueOf(&dec.record).Elem()
+	return dec, nil
+}
+
+// directReaders holds, for a kind, the function that reads its plain Go type.
+var directReaders = [value.String + 1]any{
+	value.Bool:   func(d *Decoding) bool { return d.r.Bool() },
+	value.Byte:   func(d *Decoding) int8 { return d.r.Byte() },
+	value.Short:  func(d *Decoding) int16 { return d.r.Short() },
+	value.Int:    func(d *Decoding) int32 { return d.r.Int() },
+	value.Long:   func(d *Decoding) int64 { return d.r.Long() },
+	value.Float:  func(d *Decoding) float32 { return d.r.Float() },
+	value.Double: func(d *Decoding) float64 { return d.r.Double() },
+	value.String: func(d *Decoding) string { return d.text(d.r.StringBytes()) },
+}
+
+// Decode reads the top-level value that the Reader's More has announced. If the
+// value does not fit, the Reader is left after it.
+func (dec *Decoder[T]) Decode() (T, error) {
+	d := dec.d
+	if dec.direct != nil && d.r.Peek() == dec.plan.kind {
+		v := dec.direct(d)
+		return v, d.r.Err()
+	}
+	d.progress = progress{start: d.r.Pos()}
+	d.known.enterScope(d.r.ScopeStart())
+	f := dec.plan.get(d, dec.value)
+	var zero T
+	v := dec.record
+	if dec.record = zero; f == nil && d.r.Err() == nil {
+		return v, nil
+	}
+	return zero, d.abandon(f, reflect.TypeFor[T]())
+}
+
+// abandon moves past a record that has failed, and forgets its half-made values.
+func (d *Decoding) abandon(f *failure, root reflect.Type) error {
+	d.known.forgetFrom(d.start)
+	d.r.Jump(d.start)
+	if d.r.Skip(); d.r.Err() != nil {
+		return d.r.Err()
+	}
+	return f.report(root, true)
+}
+
+// enter goes one level down. After a failure there is no need to leave.
+func (d *Decoding) enter() *failure {
+	if d.depth++; d.depth > d.maxDepth.Max {
+		return tooDeep(d.maxDepth)
+	}
+	return nil
+}
+
+func (d *Decoding) leave() *failure {
+	d.depth--
+	return nil
+}
+
+// trustedElements is how many elements a record may announce unchecked.
+const trustedElements = 1 << 14
+
+// enterCollection is enter for a collection, before its n elements are allocated.
+func (d *Decoding) enterCollection(n int) *failure {
+	if n > d.arrayLength.Max {
+		return exceeded(d.arrayLength, n, "elements")
+	}
+	// Each count fits the batch, but nested ones could all claim the same bytes.
+	if d.claimed += n; d.claimed > trustedElements {
+		if d.recordEnd(); d.r.Err() != nil {
+			return fail(d.r.Err())
+		}
+		if d.replaying {
+			if f := d.expand(n); f != nil {
+				return f
+			}
+		}
+	}
+	return d.enter()
+}
+
+// recordEnd returns where the record ends, and fails the Reader if it does not.
+func (d *Decoding) recordEnd() value.Pos {
+	if d.end == 0 {
+		back := d.r.Jump(d.start)
+		d.r.Skip()
+		d.end = d.r.Jump(back)
+	}
+	return d.end
+}
+
+// A string that is kept pins its whole arena, so arenas stay small. The first is
+// smaller still, for streams of a few records.
+const minArena, maxArena = 128, 4 << 10
+
+// clone copies b out of the batch. The copy is never nil.
+func (d *Decoding) clone(b []byte) []byte {
+	n := len(b)
+	if n > maxArena/8 {
+		return append([]byte(nil), b...)[:n:n]
+	}
+	if n >= cap(d.arena)-len(d.arena) {
+		d.arena = make([]byte, 0, min(max(4*cap(d.arena), 2*n, minArena), maxArena))
+	}
+	start := len(d.arena)
+	d.arena = append(d.arena, b...)
+	return d.arena[start : start+n : start+n]
+}
+
+func (d *Decoding) text(b []byte) string { return mem.String(d.clone(b)) }

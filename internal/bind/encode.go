@@ -1,0 +1,206 @@
+package bind
+
+import (
+	"reflect"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// Encoding is the state of one stream that is being written.
+type Encoding struct {
+	plans *plans
+	w     *value.Writer
+	debug bool
+
+	recordSize, arrayLength, maxDepth, references value.Limit
+
+	start value.Pos // of the current record
+	depth int
+	seen  seenTable
+
+	scratch []byte
+	classes map[string]*value.Class         // what Lookup has answered
+	layouts map[*value.Class]*genericLayout // of generic objects
+}
+
+// NewEncoding starts a stream. debug is spark.serializer.extraDebugInfo.
+func (b *Binder) NewEncoding(w *value.Writer, limits value.Limits, debug bool) *Encoding {
+	return &Encoding{
+		plans: b.current(), w: w, debug: debug,
+		recordSize: limits.RecordSize, arrayLength: limits.ArrayLength, maxDepth: limits.Depth, references: limits.References,
+	}
+}
+
+// Encoder writes values of one Go type.
+type Encoder[T any] struct {
+	e      *Encoding
+	direct func(*value.Writer, T) // for the plain types
+	plan   *putter
+	record T // gives the value an address without an allocation
+	value  reflect.Value
+}
+
+// EncoderOf returns a handle that writes a T as the declared type, which may be zero.
+func EncoderOf[T any](e *Encoding, declared value.Type) (*Encoder[T], error) {
+	t := reflect.TypeFor[T]()
+	plan, f := e.plans.putterFor(t, declared, e.w.Order())
+	if f != nil {
+		return nil, f.report(t, e.debug)
+	}
+	enc := &Encoder[T]{e: e, plan: plan}
+	if enc.direct, _ = directWriters[plan.kind].(func(*value.Writer, T)); enc.direct == nil {
+		enc.value = reflect.ValueOf(&enc.record).Elem()
+	}
+	return enc, nil
+}
+
+// directWriters holds, for a kind, the function that writes its plain Go type.
+var directWriters = [value.String + 1]any{
+	value.Bool: (*value.Writer).Bool, value.Byte: (*value.Writer).Byte, value.Short: (*value.Writer).Short,
+	value.Int: (*value.Writer).Int, value.Long: (*value.Writer).Long, value.Float: (*value.Writer).Float,
+	value.Double: (*value.Writer).Double, value.String: (*value.Writer).String,
+}
+
+// Encode appends one top-level value, or nothing if it fails.
+func (enc *Encoder[T]) Encode(v T) error {
+	e := enc.e
+	e.start = e.w.Pos()
+	var f *failure
+	if enc.direct != nil {
+		enc.direct(e.w, v)
+	} else {
+		var zero T
+		enc.record, e.depth = v, 0
+		f = enc.plan.put(e, enc.value)
+		enc.record = zero
+		e.seen.reset()
+	}
+	if f == nil {
+		if f = e.checkSize(); f == nil {
+			return nil
+		}
+	}
+	e.w.Truncate(e.start)
+	return f.report(reflect.TypeFor[T](), e.debug)
+}
+
+func (e *Encoding) checkSize() *failure {
+	if size := int(e.w.Pos() - e.start); size > e.recordSize.Max {
+		return exceeded(e.recordSize, size, "bytes in a record")
+	}
+	return nil
+}
+
+func exceeded(limit value.Limit, n int, things string) *failure { return fail(limit.Check(n, things)) }
+
+// enter goes one level down. After a failure there is no need to leave.
+func (e *Encoding) enter() *failure {
+	if e.depth++; e.depth > e.maxDepth.Max {
+		return tooDeep(e.maxDepth)
+	}
+	return nil
+}
+
+func tooDeep(limit value.Limit) *failure { return exceeded(limit, limit.Max+1, "levels of nesting") }
+
+// enterCollection is enter for a collection of n elements.
+func (e *Encoding) enterCollection(n int) *failure {
+	if n > e.arrayLength.Max {
+		return exceeded(e.arrayLength, n, "elements")
+	}
+	return e.enter()
+}
+
+func (e *Encoding) leave() *failure {
+	e.depth--
+	return nil
+}
+
+// identity tells pointers, maps and slices apart. The same memory written by
+// another plan is another value on the JVM.
+type identity struct {
+	address uintptr
+	length  int
+	plan    *putter
+}
+
+type seenValue struct {
+	identity
+	pos value.Pos
+	// keep prevents the address from being used again within the record.
+	keep any
+}
+
+// seenTable holds the values of the current record that a reference can name.
+type seenTable struct {
+	values []seenValue
+	index  map[identity]value.Pos // of those past the first scannedValues
+}
+
+// scannedValues is the size up to which scanning the table beats a map.
+const scannedValues = 16
+
+// keptValues is the largest table whose memory serves the next record.
+const keptValues = 1024
+
+func (t *seenTable) reset() {
+	if len(t.values) > 0 {
+		t.clear()
+	}
+}
+
+func (t *seenTable) clear() {
+	switch {
+	case len(t.values) > keptValues:
+		*t = seenTable{}
+	case len(t.values) > scannedValues:
+		clear(t.index)
+	}
+	clear(t.values)
+	t.values = t.values[:0]
+}
+
+func (t *seenTable) find(id identity) (pos value.Pos, ok bool) {
+	for i := range min(len(t.values), scannedValues) {
+		if t.values[i].identity == id {
+			return t.values[i].pos, true
+		}
+	}
+	if len(t.values) > scannedValues {
+		pos, ok = t.index[id]
+	}
+	return pos, ok
+}
+
+// shared writes null for a nil pointer, map or slice, and a reference for one
+// that the record holds already. Otherwise it notes that v comes next.
+func (e *Encoding) shared(v reflect.Value, plan *putter) (done bool, f *failure) {
+	if v.IsNil() {
+		e.w.Null()
+		return true, nil
+	}
+	t, id := &e.seen, identity{address: v.Pointer(), plan: plan}
+	if v.Kind() == reflect.Slice {
+		if id.length = v.Len(); id.length == 0 {
+			return false, nil
+		}
+	}
+	if pos, ok := t.find(id); ok {
+		if pos == e.w.Pos() {
+			return true, failf("%v holds nothing but itself", v.Type())
+		}
+		e.w.Ref(pos)
+		return true, nil
+	}
+	if len(t.values) >= e.references.Max {
+		return true, exceeded(e.references, len(t.values)+1, "pointers, maps and slices")
+	}
+	if len(t.values) >= scannedValues {
+		if t.index == nil {
+			t.index = map[identity]value.Pos{}
+		}
+		t.index[id] = e.w.Pos()
+	}
+	t.values = append(t.values, seenValue{id, e.w.Pos(), v.UnsafePointer()})
+	return false, nil
+}

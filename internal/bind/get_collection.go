@@ -1,0 +1,210 @@
+package bind
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// listReader reads a slice or an array from any list, set or array.
+type listReader struct {
+	plan  *getter
+	elem  *getter
+	image value.Kind // the primitive whose arrays are the slice's memory
+	empty reflect.Value
+}
+
+func (c *compiler) getList(plan *getter, t reflect.Type) (getFunc, *failure) {
+	elem, f := c.getter(t.Elem())
+	l := &listReader{plan: plan, elem: elem, image: c.imageKind(t)}
+	if t.Kind() == reflect.Slice {
+		l.empty = reflect.MakeSlice(t, 0, 0)
+	}
+	return l.get, f.at("[]")
+}
+
+func (l *listReader) get(d *Decoding, v reflect.Value) *failure {
+	if v.Kind() == reflect.Slice {
+		if done, f := d.shared(l.plan, v); done {
+			return f
+		}
+	}
+	switch d.r.Peek() {
+	case value.Array:
+		return l.getArray(d, v)
+	case value.Seq:
+		pos := d.r.Pos()
+		_, n := d.r.Seq()
+		return l.getElements(d, v, pos, n)
+	default:
+		return l.plan.otherwise(d, v)
+	}
+}
+
+// getElements reads the n values of the token at pos.
+func (l *listReader) getElements(d *Decoding, v reflect.Value, pos value.Pos, n int) *failure {
+	if f := d.enterCollection(n); f != nil {
+		return f
+	}
+	if f := l.allocate(d, v, pos, n); f != nil {
+		return f
+	}
+	for i := range n {
+		if f := l.elem.get(d, v.Index(i)); f != nil {
+			return f.atIndex(i)
+		}
+	}
+	return d.leave()
+}
+
+func (l *listReader) allocate(d *Decoding, v reflect.Value, pos value.Pos, n int) *failure {
+	switch {
+	case v.Kind() == reflect.Array && v.Len() != n:
+		return failf("%d elements do not fit %v", n, v.Type())
+	case v.Kind() == reflect.Array:
+		return nil
+	case n == 0:
+		v.Set(l.empty)
+		return nil
+	}
+	v.Grow(n)
+	v.SetLen(n)
+	v.SetCap(n) // so that appending to a shared slice makes a copy
+	return d.remember(pos, l.plan, v)
+}
+
+func (l *listReader) getArray(d *Decoding, v reflect.Value) *failure {
+	pos := d.r.Pos()
+	k, elements := d.r.Array()
+	n := len(elements) / k.Width()
+	if n > d.arrayLength.Max {
+		return exceeded(d.arrayLength, n, "elements")
+	}
+	if k == l.image && v.Type().Elem().Kind() == reflect.Uint8 {
+		v.SetBytes(d.clone(elements))
+		return d.remember(pos, l.plan, v)
+	}
+	if f := l.allocate(d, v, pos, n); f != nil {
+		return f
+	}
+	if k != l.image {
+		return l.convert(d, v, k, elements)
+	}
+	image := mem.SliceImage(v)
+	if copy(image, elements); !mem.LittleEndian {
+		value.SwapBytes(k, image)
+	}
+	return nil
+}
+
+// convert reads a primitive array's elements one by one, as tokens of their own.
+func (l *listReader) convert(d *Decoding, v reflect.Value, k value.Kind, elements []byte) *failure {
+	var r value.Reader
+	single := Decoding{plans: d.plans, r: &r, maxDepth: d.maxDepth, references: d.references}
+	var tokens []byte
+	i := 0
+	for chunk := range slices.Chunk(elements, 1024*k.Width()) {
+		tokens = slices.Grow(tokens[:0], 2*len(chunk))
+		for element := range slices.Chunk(chunk, k.Width()) {
+			tokens = append(append(tokens, byte(k)), element...)
+		}
+		for r.Load(value.Batch{Data: tokens}); r.More(); i++ {
+			if f := l.elem.get(&single, v.Index(i)); f != nil {
+				return f.atIndex(i)
+			}
+		}
+	}
+	return nil
+}
+
+// mapReader reads a Go map from a map or an object's fields, and a map to
+// struct{} from a set.
+type mapReader struct {
+	plan       *getter
+	key, value *getter // value is nil for a set
+}
+
+func (c *compiler) getMap(plan *getter, t reflect.Type) (get getFunc, f *failure) {
+	m := &mapReader{plan: plan}
+	if m.key, f = c.getter(t.Key()); f == nil && c.category(t) == catMap {
+		m.value, f = c.getter(t.Elem())
+	}
+	return m.get, f.at("[]")
+}
+
+func (m *mapReader) get(d *Decoding, v reflect.Value) *failure {
+	if done, f := d.shared(m.plan, v); done {
+		return f
+	}
+	pos, n := d.r.Pos(), 0
+	var slots []value.Slot
+	switch k := d.r.Peek(); {
+	case k == value.Map && m.value != nil:
+		_, n = d.r.Map()
+	case k == value.Seq && m.value == nil:
+		_, n = d.r.Seq()
+	case k == value.Object && m.value != nil && m.key.kind == value.String:
+		_, slots = d.r.Object()
+		n = len(slots)
+	default:
+		return m.plan.otherwise(d, v)
+	}
+	if f := d.enterCollection(n); f != nil {
+		return f
+	}
+	made := reflect.MakeMapWithSize(v.Type(), n)
+	v.Set(made)
+	if f := d.remember(pos, m.plan, made); f != nil {
+		return f
+	}
+	key, elem := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	for i := range n {
+		switch ok, f := m.getKey(d, key, slots, i); {
+		case f != nil:
+			return f
+		case !ok:
+			continue
+		}
+		if f := m.getEntry(d, made, key, elem); f != nil {
+			return f.atKey(key, i)
+		}
+	}
+	return d.leave()
+}
+
+// getKey reads the key of entry i, and reports whether it has a value.
+func (m *mapReader) getKey(d *Decoding, key reflect.Value, slots []value.Slot, i int) (bool, *failure) {
+	switch {
+	case slots == nil:
+		key.SetZero()
+		if f := m.key.get(d, key); f != nil {
+			return false, f.atKeyOf(i)
+		}
+		if m.key.kind == value.Invalid && !key.Comparable() {
+			return false, failf("Go cannot hash this key: read the map as a jvm.Mapping").atKeyOf(i)
+		}
+	case d.absent():
+		return false, nil
+	case slots[i].Field == nil:
+		return false, d.skipEmptyData(slots[i].Owner)
+	default:
+		key.SetString(slots[i].Field.Name)
+	}
+	return true, nil
+}
+
+func (m *mapReader) getEntry(d *Decoding, made, key, elem reflect.Value) *failure {
+	if m.value != nil {
+		elem.SetZero()
+		if f := m.value.get(d, elem); f != nil {
+			return f
+		}
+	}
+	before := made.Len()
+	if made.SetMapIndex(key, elem); made.Len() == before {
+		return failf("two keys are equal as a %v", key.Type())
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package bind
+
+import (
+	"reflect"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// structReader reads a struct from an object, a row or a tuple.
+type structReader struct {
+	*structure
+	plan    *getter
+	id      int
+	isTuple bool
+	// fields holds the target for each member that is not transient, and
+	// positional the same in their order.
+	fields     map[*member]structTarget
+	positional []structTarget
+}
+
+// structTarget is where one value of a struct's token goes.
+type structTarget struct {
+	*getter
+	index []int
+	step  string // of a path
+}
+
+// structMatch holds the targets for the class that a stream last gave a struct.
+type structMatch struct {
+	class   *value.Class
+	targets []structTarget
+}
+
+func (c *compiler) getStruct(plan *getter, t reflect.Type) (getFunc, *failure) {
+	s := &structReader{
+		structure: c.structure(t), plan: plan, id: c.readers,
+		isTuple: c.category(t) == catTuple, fields: map[*member]structTarget{},
+	}
+	c.readers++
+	if err := s.fieldsErr(); err != nil && s.isTuple {
+		return nil, fail(err)
+	}
+	for i := range s.members {
+		if m := &s.members[i]; !m.transient {
+			field, f := c.getter(m.goType)
+			if f != nil {
+				return nil, f.atField(m.goName)
+			}
+			s.fields[m] = structTarget{field, m.index, "." + m.goName}
+			s.positional = append(s.positional, s.fields[m])
+		}
+	}
+	return s.get, nil
+}
+
+func (s *structReader) get(d *Decoding, v reflect.Value) (f *failure) {
+	targets := s.positional
+	switch k := d.r.Peek(); {
+	case k == value.Tuple && s.isTuple:
+		if n := d.r.Tuple(); n != len(targets) {
+			return s.wrongSize(n)
+		}
+	case k == value.Object:
+		if targets, f = s.open(d); f != nil {
+			return f
+		}
+	default:
+		return s.plan.otherwise(d, v)
+	}
+	if f := d.enter(); f != nil {
+		return f
+	}
+	for i := range targets {
+		if target := &targets[i]; !d.absent() {
+			if f := target.get(d, fieldAt(v, target.index)); f != nil {
+				return f.at(target.step)
+			}
+		}
+	}
+	return d.leave()
+}
+
+func (s *structReader) wrongSize(n int) *failure {
+	return failf("%d values do not fit %v", n, s.goType)
+}
+
+// absent reads past a slot that the bytes do not hold, if one comes next.
+func (d *Decoding) absent() bool {
+	if d.r.Peek() != value.Absent {
+		return false
+	}
+	d.r.Take(value.Absent)
+	return true
+}
+
+// open reads an object's token, and returns the targets of its slots.
+func (s *structReader) open(d *Decoding) ([]structTarget, *failure) {
+	class, slots := d.r.Object()
+	if s.id >= len(d.matches) {
+		d.matches = append(d.matches, make([]structMatch, s.id+1-len(d.matches))...)
+	}
+	if d.matches[s.id].class != class || d.r.Err() != nil {
+		targets, f := s.targets(class, slots)
+		if f != nil {
+			return nil, f
+		}
+		d.matches[s.id] = structMatch{class, targets}
+	}
+	return d.matches[s.id].targets, nil
+}
+
+func (s *structReader) targets(class *value.Class, slots []value.Slot) ([]structTarget, *failure) {
+	switch isRow := class.Name == value.RowClass; {
+	case s.err != nil:
+		return nil, fail(s.err)
+	case s.hidden != nil && usesFields(slots):
+		return nil, fail(s.hidden)
+	case isRow && s.isTuple && len(slots) == len(s.positional):
+		return s.positional, nil
+	case isRow && s.isTuple:
+		return nil, s.wrongSize(len(slots))
+	case !isRow && (s.isTuple || s.class.Name != "" && s.class.Name != class.Name):
+		return nil, doesNotFit(class.Name, s.goType)
+	}
+	targets := make([]structTarget, len(slots))
+	for i, m := range s.match(slots) {
+		var f *failure
+		switch {
+		case slots[i].Field == nil:
+			targets[i], f = s.dataTarget(slots, i)
+		case m == nil:
+			f = failf(`%v lacks the %s: add it, with the tag jvm:"%s,transient" to leave it out`,
+				s.goType, describeField(slots[i]), slots[i].Field.Name)
+		case m.transient:
+			targets[i].getter = skipValue
+		default:
+			targets[i] = s.fields[m]
+		}
+		if f != nil {
+			return nil, f
+		}
+	}
+	return targets, nil
+}
+
+var skipValue = &getter{get: func(d *Decoding, _ reflect.Value) *failure {
+	d.r.Skip()
+	return nil
+}}
+
+func (s *structReader) dataTarget(slots []value.Slot, i int) (structTarget, *failure) {
+	reader, index := s.dataWriter(slots, i)
+	if reader == nil {
+		owner := slots[i].Owner
+		return structTarget{getter: &getter{get: func(d *Decoding, _ reflect.Value) *failure { return d.skipEmptyData(owner) }}}, nil
+	}
+	steps, err := value.ParseWire(wireShape(reader.goType))
+	return structTarget{&getter{get: selfReader(steps).get}, index, ".ReadExternal"}, fail(err)
+}
+
+// skipEmptyData reads past the custom data of a class that added nothing to its fields.
+func (d *Decoding) skipEmptyData(owner *value.Class) *failure {
+	if d.r.Data() > 0 {
+		return failf("%s wrote data by itself: read it into a jvm.Externalizable or a jvm.Object", owner.Name)
+	}
+	return nil
+}

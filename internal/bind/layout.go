@@ -1,0 +1,208 @@
+package bind
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// className returns the class of a struct or an enum, or "".
+func (p *plans) className(t reflect.Type) string {
+	if p.category(t) == catStruct {
+		return p.structure(t).class.Name
+	}
+	class, _ := p.enum(t)
+	return class
+}
+
+// meet makes the classes within t known to Lookup.
+func (p *plans) meet(t reflect.Type) (err error) {
+	if p.visited[t] {
+		return nil
+	}
+	p.visited[t] = true
+	defer func() { p.visited[t] = err == nil }()
+	if err := p.meetClass(t); err != nil {
+		return err
+	}
+	for _, part := range p.parts(t) {
+		if err := p.meet(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// parts returns the types that a value of type t is made of.
+func (p *plans) parts(t reflect.Type) (parts []reflect.Type) {
+	switch p.category(t) {
+	case catPointer, catList:
+		return []reflect.Type{t.Elem()}
+	case catMap, catSet:
+		return []reflect.Type{t.Key(), t.Elem()}
+	case catOption, catTuple, catStruct:
+		for _, m := range p.structure(t).elements() {
+			parts = append(parts, m.goType)
+		}
+	}
+	return parts
+}
+
+func (p *plans) meetClass(t reflect.Type) error {
+	name := p.className(t)
+	if name == "" {
+		return nil
+	}
+	layout, err := p.layout(t)
+	if err != nil {
+		return err
+	}
+	if known, _ := p.classPath(name); known == layout {
+		return nil // the type adds nothing
+	}
+	first := p.goType(name)
+	if first == nil {
+		p.met[name] = t
+		p.id.Store(lastID.Add(1))
+		return nil
+	}
+	if other, err := p.layout(first); err != nil || !sameLayout(layout, other) {
+		return fmt.Errorf("%v and %v describe the class %s differently: make them agree, or use a registry for each", first, t, name)
+	}
+	return nil
+}
+
+// sameLayout reports whether bytes without field names read alike by both classes.
+func sameLayout(a, b *value.Class) bool {
+	return a.Wire == b.Wire && slices.Equal(a.Constants, b.Constants) &&
+		slices.EqualFunc(a.Slots(value.ByName), b.Slots(value.ByName), func(x, y value.Slot) bool {
+			if x.Field == nil || y.Field == nil {
+				return x.Field == y.Field
+			}
+			return x.Field.Name == y.Field.Name && x.Field.Final == y.Field.Final && x.Field.Type.Name == y.Field.Type.Name
+		})
+}
+
+// layout returns the class of a struct or an enum that has one.
+func (p *plans) layout(t reflect.Type) (*value.Class, error) {
+	if layout := p.layouts[t]; layout != nil {
+		return layout, nil
+	}
+	name := p.className(t)
+	layout, err := p.classPath(name)
+	switch {
+	case err != nil:
+	case t.Kind() == reflect.Struct:
+		layout, err = p.structLayout(p.structure(t), layout)
+	case layout == nil:
+		_, constants := p.enum(t)
+		layout = &value.Class{Name: name, Flags: value.Serializable | value.HasUID | value.IsEnum | value.IsFinal, Constants: constants}
+	case !layout.Is(value.IsEnum):
+		err = fmt.Errorf("%v is an enum, and the class %s is none", t, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.layouts[t] = layout
+	return layout, nil
+}
+
+// structLayout completes what the class path knows, if anything, from a struct.
+func (p *plans) structLayout(s *structure, known *value.Class) (*value.Class, error) {
+	if s.err != nil {
+		return nil, s.err
+	}
+	if known != nil && !s.writesItself() {
+		return known, nil
+	}
+	var layout value.Class
+	if known != nil {
+		layout = *known
+	} else if err := p.deriveLayout(s, &layout); err != nil {
+		return nil, err
+	}
+	if s.writesItself() {
+		layout.Wire = wireShape(s.goType)
+		if _, err := value.ParseWire(layout.Wire); err != nil {
+			return nil, fmt.Errorf("%v: %w", s.goType, err)
+		}
+	}
+	return &layout, nil
+}
+
+func wireShape(t reflect.Type) string {
+	return reflect.New(t).Interface().(jvm.Externalizable).WireShape()
+}
+
+func (p *plans) deriveLayout(s *structure, layout *value.Class) (err error) {
+	*layout = s.class
+	if s.parent != nil {
+		if layout.Super, err = p.layout(s.parent.goType); err != nil {
+			return err
+		}
+	}
+	if s.writesItself() && !hasWriteObject(layout) {
+		layout.Flags |= value.Externalizable | value.KryoSerializable
+		return nil
+	}
+	for _, m := range s.elements() {
+		if m.owner == s {
+			declared := m.declared
+			if declared.Name == "" {
+				declared = p.resolve(m.goType, m.written)
+			}
+			if declared.Name == "" {
+				declared.Name = value.ObjectClass
+			}
+			layout.Fields = append(layout.Fields, value.Field{Name: m.name, Type: declared, Final: m.final || p.isFinal(declared, m.goType)})
+		}
+	}
+	return s.hidden
+}
+
+func hasWriteObject(c *value.Class) bool {
+	return c != nil && (c.Is(value.WritesObject) || hasWriteObject(c.Super))
+}
+
+var finalClasses = []string{
+	value.StringClass, value.UUIDClass, value.InstantClass, value.LocalDateClass, value.LocalDateTimeClass, "java.lang.Class",
+}
+
+// isFinal reports whether a declared type is final. The Go type t stands for it,
+// and answers where the class path does not.
+func (p *plans) isFinal(declared value.Type, t reflect.Type) bool {
+	if t = pointee(t); declared.IsArray() {
+		if p.category(t) == catList {
+			t = t.Elem()
+		}
+		return p.isFinal(declared.Arg(0), t)
+	}
+	if declared.Kind().IsPrimitive() || slices.Contains(finalClasses, declared.Name) {
+		return true
+	}
+	if known, _ := p.classPath(declared.Name); known != nil {
+		return known.Is(value.IsFinal)
+	}
+	if declared.IsAny() || p.className(t) != declared.Name {
+		return false
+	}
+	return t.Kind() != reflect.Struct || p.structure(t).class.Is(value.IsFinal)
+}
+
+// mayBe reports whether an instance of the class can stand where the other is
+// declared, as far as the class path tells.
+func (p *plans) mayBe(class, declared string) bool {
+	layout, _ := p.classPath(class)
+	if other, _ := p.classPath(declared); layout == nil || other == nil || other.Is(value.IsAbstract) {
+		return true
+	}
+	for ; layout != nil; layout = layout.Super {
+		if layout.Name == declared {
+			return true
+		}
+	}
+	return false
+}

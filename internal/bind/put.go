@@ -1,0 +1,190 @@
+package bind
+
+import (
+	"reflect"
+	"sync"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+type putFunc func(e *Encoding, v reflect.Value) *failure
+
+// putter is the plan for writing one Go type as one JVM type.
+type putter struct {
+	put putFunc
+	// kind is the primitive or String that is written, if the Go type is just that.
+	kind value.Kind
+}
+
+type putterKey struct {
+	goType   reflect.Type
+	declared string
+	order    value.Order
+}
+
+func (p *plans) putterFor(t reflect.Type, declared value.Type, order value.Order) (*putter, *failure) {
+	key := putterKey{t, typeKey(declared), order}
+	if plan, ok := p.putters.Load(key); ok {
+		return plan.(*putter), nil
+	}
+	return compile(p, t, order, func(c *compiler) (*putter, *failure) {
+		plan, f := c.putter(t, declared)
+		c.newPutters[key] = plan
+		return plan, f
+	})
+}
+
+// putter returns the plan for t, which may be unfinished if t is recursive.
+func (c *compiler) putter(t reflect.Type, declared value.Type) (*putter, *failure) {
+	as := c.resolve(t, declared)
+	key := putterKey{t, typeKey(as), c.order}
+	if plan, ok := c.putters.Load(key); ok {
+		return plan.(*putter), nil
+	}
+	if plan := c.newPutters[key]; plan != nil {
+		return plan, nil
+	}
+	plan := &putter{}
+	c.newPutters[key] = plan
+	var f *failure
+	if plan.put, f = c.build(plan, t, as); f == nil && plan.put == nil {
+		f = failf("%v cannot be written as %v", t, as)
+	}
+	return plan, f
+}
+
+// build returns no function if t cannot be written as that type.
+func (c *compiler) build(plan *putter, t reflect.Type, as value.Type) (putFunc, *failure) {
+	switch cat := c.category(t); cat {
+	case catNone:
+		return putNothing, nil
+	case catPointer:
+		return c.putPointer(plan, t, as)
+	case catInterface:
+		return (&dynamic{declared: as}).put, nil
+	case catOption:
+		return c.putOption(t, as)
+	case catTuple:
+		return c.putTuple(t, as)
+	case catStruct:
+		return c.putStruct(t, as)
+	case catList:
+		return c.putList(plan, t, as)
+	case catSet, catMap:
+		return c.putMap(plan, t, as)
+	case catGeneric:
+		return c.putGeneric(t, as)
+	case catEnum:
+		return c.putEnum(t, as)
+	case catString:
+		return c.putString(plan, as)
+	case catBool, catInteger, catFloat:
+		if k := primitiveKind(t); k == as.Kind() && (k != value.Long || !isUnsigned(t.Kind())) {
+			plan.kind = k
+		}
+		return putPrimitive(t, as), nil
+	default:
+		return putWellKnown(cat, as), nil
+	}
+}
+
+// putNothing writes a value of a type that the JVM lacks. As in Java, it is no
+// fault while it is null.
+func putNothing(e *Encoding, v reflect.Value) *failure {
+	if k := v.Kind(); (k == reflect.Chan || k == reflect.Func || k == reflect.Pointer) && v.IsNil() {
+		e.w.Null()
+		return nil
+	}
+	return notSerializable(v.Type(), "the JVM has nothing like it")
+}
+
+func (e *Encoding) null(as *value.Type) *failure {
+	if as.IsPrimitive() {
+		return failf("%v cannot be null", *as)
+	}
+	e.w.Null()
+	return nil
+}
+
+func (c *compiler) putPointer(plan *putter, t reflect.Type, as value.Type) (putFunc, *failure) {
+	elem, f := c.putter(t.Elem(), as)
+	// A row holds its columns by value.
+	tracked := c.hasIdentity(t.Elem()) && !as.IsPrimitive() && as.Name != value.RowClass
+	if c.category(t.Elem()) == catGeneric {
+		plan = nil // it names its own class, wherever it stands
+	}
+	return func(e *Encoding, v reflect.Value) *failure {
+		if v.IsNil() {
+			return e.null(&as)
+		}
+		if tracked {
+			if done, f := e.shared(v, plan); done {
+				return f
+			}
+		}
+		return elem.put(e, v.Elem())
+	}, f
+}
+
+// putOption writes an option, or where none is declared, its value or null.
+func (c *compiler) putOption(t reflect.Type, as value.Type) (putFunc, *failure) {
+	isOption, inner := as.Kind() == value.Some, as
+	if isOption {
+		inner = as.Arg(0)
+	}
+	elem, f := c.putter(t.Field(optionValue).Type, inner)
+	return func(e *Encoding, v reflect.Value) *failure {
+		switch valid := v.Field(optionValid).Bool(); {
+		case valid && isOption:
+			e.w.Some()
+		case isOption:
+			e.w.None()
+			return nil
+		case !valid:
+			return e.null(&as)
+		}
+		if f := e.enter(); f != nil {
+			return f
+		}
+		if f := elem.put(e, v.Field(optionValue)); f != nil {
+			return f
+		}
+		return e.leave()
+	}, f
+}
+
+// dynamic writes what an interface holds, in a place of the declared type.
+type dynamic struct {
+	declared value.Type
+	plans    sync.Map // reflect.Type to *putter
+}
+
+func (d *dynamic) put(e *Encoding, v reflect.Value) *failure { return d.putHeld(e, v.Elem()) }
+
+func (d *dynamic) putAny(e *Encoding, x any) *failure { return d.putHeld(e, reflect.ValueOf(x)) }
+
+func (d *dynamic) putHeld(e *Encoding, v reflect.Value) *failure {
+	if !v.IsValid() {
+		return e.null(&d.declared)
+	}
+	plan, f := d.planFor(e, v.Type())
+	if f != nil {
+		return f
+	}
+	return plan.put(e, v)
+}
+
+func (d *dynamic) planFor(e *Encoding, t reflect.Type) (*putter, *failure) {
+	// Interfaces share values that have no identity, which can multiply.
+	if f := e.checkSize(); f != nil {
+		return nil, f
+	}
+	if plan, ok := d.plans.Load(t); ok {
+		return plan.(*putter), nil
+	}
+	plan, f := e.plans.putterFor(t, d.declared, e.w.Order())
+	if f == nil {
+		d.plans.Store(t, plan)
+	}
+	return plan, f
+}

@@ -1,0 +1,227 @@
+package bind
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// canName reports whether the type may be a collection of the kind. A class that
+// the data model does not know is for the serializer to judge.
+func canName(as value.Type, k value.Kind) bool {
+	return as.Kind() == k || as.Kind() == value.Object && as.Name != value.RowClass
+}
+
+// listWriter writes a slice or an array.
+type listWriter struct {
+	plan  *putter
+	class *value.Class
+	elem  *putter
+	kind  value.Kind // of a primitive array's elements
+	image bool       // the slice's memory is that array's
+}
+
+func (c *compiler) putList(plan *putter, t reflect.Type, as value.Type) (putFunc, *failure) {
+	if as.Kind() != value.Array && !canName(as, value.Seq) {
+		return nil, nil
+	}
+	elem, f := c.putter(t.Elem(), as.Arg(0))
+	l := &listWriter{plan: plan, class: &value.Class{Name: as.Name}, elem: elem}
+	if as.Kind() == value.Array {
+		l.kind = as.Arg(0).Kind()
+		l.image = c.imageKind(t) == l.kind
+	}
+	return l.put, f.at("[]")
+}
+
+func (l *listWriter) put(e *Encoding, v reflect.Value) *failure {
+	if v.Kind() == reflect.Slice {
+		if done, f := e.shared(v, l.plan); done {
+			return f
+		}
+	}
+	n, start := v.Len(), e.w.Len()
+	if f := e.enterCollection(n); f != nil {
+		return f
+	}
+	if l.image {
+		if elements := e.w.Array(l.kind, mem.SliceImage(v)); !mem.LittleEndian {
+			value.SwapBytes(l.kind, elements)
+		}
+		return e.leave()
+	}
+	if l.kind == value.Invalid {
+		e.w.Seq(l.class, n)
+	}
+	for i := range n {
+		if f := l.elem.put(e, v.Index(i)); f != nil {
+			return f.atIndex(i)
+		}
+	}
+	if l.kind != value.Invalid {
+		e.pack(l.kind, start)
+	}
+	return e.leave()
+}
+
+// pack turns the primitives from an offset of the batch on into one array.
+func (e *Encoding) pack(k value.Kind, start int) {
+	tokens := e.w.Batch().Data[start:]
+	e.w.Truncate(e.w.Pos() - value.Pos(len(tokens)))
+	elements := e.scratch[:0]
+	for token := range slices.Chunk(tokens, 1+k.Width()) {
+		elements = append(elements, token[1:]...)
+	}
+	e.w.Array(k, elements)
+	if cap(elements) <= value.BatchSize {
+		e.scratch = elements
+	}
+}
+
+// mapWriter writes a Go map as a map, or its keys as a set.
+type mapWriter struct {
+	plan       *putter
+	class      *value.Class
+	key, value *putter
+	// keys and values are the types of slices that hold the entries for sorting.
+	keys, values reflect.Type
+}
+
+func (c *compiler) putMap(plan *putter, t reflect.Type, as value.Type) (put putFunc, f *failure) {
+	isSet := c.category(t) == catSet
+	switch {
+	case as.Name == value.RowClass && t.Key().Kind() == reflect.String:
+		return c.putMapAsRow(t, as)
+	case isSet && !canName(as, value.Seq), !isSet && !canName(as, value.Map):
+		return nil, nil
+	}
+	m := &mapWriter{plan: plan, class: &value.Class{Name: as.Name}, keys: reflect.SliceOf(t.Key()), values: reflect.SliceOf(t.Elem())}
+	if m.key, f = c.putter(t.Key(), as.Arg(0)); f == nil && !isSet {
+		m.value, f = c.putter(t.Elem(), as.Arg(1))
+	}
+	return m.put, f.at("[]")
+}
+
+func (m *mapWriter) put(e *Encoding, v reflect.Value) *failure {
+	if done, f := e.shared(v, m.plan); done {
+		return f
+	}
+	if f := e.enterCollection(v.Len()); f != nil {
+		return f
+	}
+	keys, values, order := m.sorted(v)
+	if m.value == nil {
+		e.w.Seq(m.class, len(order))
+	} else {
+		e.w.Map(m.class, len(order))
+	}
+	for place, i := range order {
+		if f := m.key.put(e, keys.Index(i)); f != nil {
+			return f.atKeyOf(place)
+		}
+		if m.value == nil {
+			continue
+		}
+		if f := m.value.put(e, values.Index(i)); f != nil {
+			return f.atKey(keys.Index(i), place)
+		}
+	}
+	return e.leave()
+}
+
+// sorted returns the entries of v, and their indexes in the order of the keys.
+func (m *mapWriter) sorted(v reflect.Value) (keys, values reflect.Value, order []int) {
+	n := v.Len()
+	keys, values, order = reflect.MakeSlice(m.keys, n, n), reflect.MakeSlice(m.values, n, n), make([]int, n)
+	for i, entries := 0, v.MapRange(); entries.Next(); i++ {
+		keys.Index(i).SetIterKey(entries)
+		values.Index(i).SetIterValue(entries)
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return compareKeys(keys.Index(i), keys.Index(j)) })
+	return keys, values, order
+}
+
+// compareKeys orders two values of one type. Pointers have no order that would
+// hold from one run to the next.
+func compareKeys(a, b reflect.Value) (order int) {
+	switch k := a.Kind(); {
+	case k == reflect.String:
+		return strings.Compare(a.String(), b.String())
+	case a.CanInt():
+		return cmp.Compare(a.Int(), b.Int())
+	case a.CanUint():
+		return cmp.Compare(a.Uint(), b.Uint())
+	case a.CanFloat():
+		return cmp.Compare(a.Float(), b.Float())
+	case k == reflect.Bool:
+		return compareBools(a.Bool(), b.Bool())
+	case k == reflect.Struct:
+		for i := 0; i < a.NumField() && order == 0; i++ {
+			order = compareKeys(a.Field(i), b.Field(i))
+		}
+	case k == reflect.Array:
+		for i := 0; i < a.Len() && order == 0; i++ {
+			order = compareKeys(a.Index(i), b.Index(i))
+		}
+	case k == reflect.Interface && (a.IsNil() || b.IsNil()):
+		return compareBools(!a.IsNil(), !b.IsNil())
+	case k == reflect.Interface && a.Elem().Type() == b.Elem().Type():
+		return compareKeys(a.Elem(), b.Elem())
+	case k == reflect.Interface:
+		return strings.Compare(a.Elem().Type().String(), b.Elem().Type().String())
+	}
+	return order
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	default:
+		return -1
+	}
+}
+
+// putMapAsRow writes a map's entries as the columns of their names. A column
+// without an entry is null.
+func (c *compiler) putMapAsRow(t reflect.Type, row value.Type) (putFunc, *failure) {
+	class, columns := rowClass(row), map[string]bool{}
+	slots := class.Slots(c.order)
+	keys, plans := make([]reflect.Value, len(slots)), make([]*putter, len(slots))
+	for i, slot := range slots {
+		var f *failure
+		if plans[i], f = c.putter(t.Elem(), slot.Field.Type); f != nil {
+			return nil, f.atField(slot.Field.Name)
+		}
+		keys[i], columns[slot.Field.Name] = reflect.ValueOf(slot.Field.Name).Convert(t.Key()), true
+	}
+	return func(e *Encoding, v reflect.Value) *failure {
+		if v.IsNil() {
+			return e.null(&row)
+		}
+		for entries := v.MapRange(); entries.Next(); {
+			if name := entries.Key().String(); !columns[name] {
+				return failf("the schema has no column %q", name)
+			}
+		}
+		if f := e.enter(); f != nil {
+			return f
+		}
+		e.w.Object(class, len(slots))
+		for i, key := range keys {
+			if column := v.MapIndex(key); !column.IsValid() {
+				e.w.Null()
+			} else if f := plans[i].put(e, column); f != nil {
+				return f.atKey(key, i)
+			}
+		}
+		return e.leave()
+	}, nil
+}

@@ -1,0 +1,186 @@
+package bind
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// structWriter writes a struct as an object, a row or a tuple.
+type structWriter struct {
+	class *value.Class // nil for a tuple
+	parts []structPart
+}
+
+// structPart is one value of a struct's token.
+type structPart struct {
+	*putter
+	index []int
+	step  string // of a path
+}
+
+func (s *structWriter) put(e *Encoding, v reflect.Value) *failure {
+	if f := e.enter(); f != nil {
+		return f
+	}
+	if s.class == nil {
+		e.w.Tuple(len(s.parts))
+	} else {
+		e.w.Object(s.class, len(s.parts))
+	}
+	for i := range s.parts {
+		part := &s.parts[i]
+		if f := part.put(e, fieldAt(v, part.index)); f != nil {
+			return f.at(part.step)
+		}
+	}
+	return e.leave()
+}
+
+func (c *compiler) addMember(w *structWriter, m *member, as value.Type) *failure {
+	plan, f := c.putter(m.goType, as)
+	w.parts = append(w.parts, structPart{plan, m.index, "." + m.goName})
+	return f.atField(m.goName)
+}
+
+func rowClass(row value.Type) *value.Class {
+	return &value.Class{Name: value.RowClass, Fields: row.Fields}
+}
+
+// putTuple writes a tuple, or a row of as many columns.
+func (c *compiler) putTuple(t reflect.Type, as value.Type) (putFunc, *failure) {
+	s, w, types := c.structure(t), &structWriter{}, as.Args
+	if err := s.fieldsErr(); err != nil {
+		return nil, fail(err)
+	}
+	if as.Name == value.RowClass && c.order == value.AsDeclared {
+		w.class, types = rowClass(as), nil
+		for _, column := range as.Fields {
+			types = append(types, column.Type)
+		}
+	}
+	elements := s.elements()
+	if len(types) != len(elements) || w.class == nil && (as.Kind() != value.Tuple || as.Name != value.TupleOf(types...).Name) {
+		return nil, nil
+	}
+	for i := range elements {
+		if f := c.addMember(w, &elements[i], types[i]); f != nil {
+			return nil, f
+		}
+	}
+	return w.put, nil
+}
+
+func (c *compiler) putStruct(t reflect.Type, as value.Type) (putFunc, *failure) {
+	s := c.structure(t)
+	class, err := rowClass(as), s.err
+	switch {
+	case as.Name == value.RowClass:
+	case s.class.Name == "":
+		return func(*Encoding, reflect.Value) *failure {
+			return notSerializable(t, "it has no class, by a jvm.Class tag or by the registry")
+		}, nil
+	case s.class.Name != as.Name:
+		return nil, nil
+	default:
+		class, err = c.layout(t)
+	}
+	if err != nil {
+		return nil, fail(err)
+	}
+	w := &structWriter{class: class}
+	return w.put, c.addSlots(w, s)
+}
+
+func (c *compiler) addSlots(w *structWriter, s *structure) *failure {
+	slots := w.class.Slots(c.order)
+	if usesFields(slots) && s.hidden != nil {
+		return fail(s.hidden)
+	}
+	members := s.match(slots)
+	for i, slot := range slots {
+		var f *failure
+		switch m := members[i]; {
+		case slot.Field == nil:
+			f = addData(w, s, slots, i)
+		case m == nil:
+			f = failf("%v lacks the %s", s.goType, describeField(slot))
+		case m.transient:
+			w.parts = append(w.parts, structPart{putter: &putter{put: putZero(slot.Field.Type)}})
+		case w.class.Name == value.RowClass:
+			f = c.addMember(w, m, slot.Field.Type)
+		default:
+			f = c.addMember(w, m, m.writtenType(slot.Field.Type))
+		}
+		if f != nil {
+			return f
+		}
+	}
+	return checkAllWritten(s, w.class, slots)
+}
+
+// checkAllWritten refuses a struct with a field that its class lacks. Java
+// serialization omits the fields of a parent that is not Serializable by design.
+func checkAllWritten(s *structure, class *value.Class, slots []value.Slot) *failure {
+	isData := func(slot value.Slot) bool { return slot.Field == nil }
+	if s.writesItself() && slices.ContainsFunc(slots, isData) {
+		return nil
+	}
+	members := s.match(class.Slots(value.ByName))
+	if class.Is(value.KryoSerializable) {
+		members = s.match(slots)
+	}
+	for i := range s.members {
+		if m := &s.members[i]; !m.transient && !slices.Contains(members, m) {
+			return failf(`%s has no field %q: rename it in a tag, or tag it jvm:"-"`, describeClass(class), m.name).atField(m.goName)
+		}
+	}
+	return nil
+}
+
+func describeClass(c *value.Class) string {
+	if c.Name == value.RowClass {
+		return "the schema"
+	}
+	return c.Name
+}
+
+func describeField(slot value.Slot) string {
+	return "field " + slot.Field.Name + " (" + slot.Field.Type.String() + ") of " + describeClass(slot.Owner)
+}
+
+// addData adds what the owner of slots[i] writes by itself.
+func addData(w *structWriter, s *structure, slots []value.Slot, i int) *failure {
+	writer, index := s.dataWriter(slots, i)
+	if writer == nil {
+		if !usesFields(slots) && !slots[i].Owner.Is(value.WritesObject) {
+			return failf("%s writes itself, so %v must be a jvm.Externalizable", w.class.Name, s.goType)
+		}
+		// Many a writeObject adds nothing to the fields.
+		w.parts = append(w.parts, structPart{putter: &putter{put: func(e *Encoding, _ reflect.Value) *failure {
+			e.w.Data(0)
+			return nil
+		}}})
+		return nil
+	}
+	steps, err := value.ParseWire(wireShape(writer.goType))
+	self := &selfWriter{steps: steps}
+	w.parts = append(w.parts, structPart{&putter{put: self.put}, index, ".WriteExternal"})
+	return fail(err)
+}
+
+// putZero writes the default value of a field that the struct leaves out.
+func putZero(t value.Type) putFunc {
+	return func(e *Encoding, _ reflect.Value) *failure {
+		switch {
+		case !t.IsPrimitive():
+			e.w.Null()
+		case t.Kind() == value.Bool:
+			e.w.Bool(false)
+		default:
+			return e.integer(0, t.Kind())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,193 @@
+package bind
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// structure is what a struct's declaration says.
+type structure struct {
+	goType reflect.Type
+	class  value.Class // without fields; it has no name if the struct has none
+	parent *structure
+	// parentIndex leads to the embedded parent.
+	parentIndex []int
+	// members are the struct's own fields, and then those of its parents.
+	members []member
+	// hidden names an unexported field, which matters only if fields are used.
+	hidden error
+	err    error
+}
+
+// member is a field of a struct.
+type member struct {
+	fieldTag
+	goName string
+	goType reflect.Type
+	index  []int
+	owner  *structure
+}
+
+func (p *plans) structure(t reflect.Type) *structure {
+	if s := p.structs[t]; s != nil {
+		return s
+	}
+	s := &structure{goType: t}
+	p.structs[t] = s
+	tag := ""
+	for f := range t.Fields() {
+		if f.Type == classMarker {
+			tag = f.Tag.Get("jvm")
+		}
+	}
+	s.class, s.err = parseClassTag(tag)
+	if name, _ := p.registry.Class(t); name != "" {
+		s.class.Name = name
+	}
+	if s.err == nil {
+		s.err = p.addMembers(s, t, nil)
+	}
+	if s.err != nil {
+		s.err = fmt.Errorf("%v: %w", t, s.err)
+	} else if s.parent != nil {
+		s.inherit()
+	}
+	return s
+}
+
+func (s *structure) inherit() {
+	for _, m := range s.parent.members {
+		m.index = slices.Concat(s.parentIndex, m.index)
+		s.members = append(s.members, m)
+	}
+	if s.hidden == nil {
+		s.hidden = s.parent.hidden
+	}
+}
+
+// addMembers enters the fields of t, which is s or a struct embedded at index.
+func (p *plans) addMembers(s *structure, t reflect.Type, index []int) error {
+	for f := range t.Fields() {
+		if f.Name == "_" || f.Type == classMarker || f.Type == tupleMarker {
+			continue
+		}
+		tag, err := parseFieldTag(f.Tag.Get("jvm"))
+		f.Index = slices.Concat(index, f.Index)
+		switch {
+		case err != nil:
+		case f.Anonymous && tag.name == "" && !tag.transient && p.category(pointee(f.Type)) == catStruct:
+			err = p.embed(s, f)
+		case !f.IsExported() && !tag.transient:
+			s.hidden = fmt.Errorf(`the field %s of %v is unexported: export it, or tag it jvm:"-"`, f.Name, t)
+		default:
+			err = s.add(f, tag)
+		}
+		if err != nil {
+			return fmt.Errorf("field %s: %w", f.Name, err)
+		}
+	}
+	return nil
+}
+
+func (s *structure) add(f reflect.StructField, tag fieldTag) error {
+	if tag.name == "" {
+		tag.name = defaultName(f.Name)
+	}
+	for _, other := range s.members {
+		if other.name == tag.name && !other.transient && !tag.transient {
+			return fmt.Errorf("%s is named %q too", other.goName, tag.name)
+		}
+	}
+	s.members = append(s.members, member{fieldTag: tag, goName: f.Name, goType: f.Type, index: f.Index, owner: s})
+	return nil
+}
+
+func (p *plans) embed(s *structure, f reflect.StructField) error {
+	if f.Type.Kind() == reflect.Pointer {
+		return fmt.Errorf("embed %v itself, or name the field in a tag", f.Type.Elem())
+	}
+	switch embedded := p.structure(f.Type); {
+	case embedded.err != nil:
+		return embedded.err
+	case embedded.class.Name == "":
+		return p.addMembers(s, f.Type, f.Index)
+	case s.parent != nil:
+		return fmt.Errorf("%v is the parent already, and a class has only one", s.parent.goType)
+	default:
+		s.parent, s.parentIndex = embedded, f.Index
+		return nil
+	}
+}
+
+// fieldsErr returns what keeps the struct's fields from being written or read.
+func (s *structure) fieldsErr() error {
+	if s.err != nil {
+		return s.err
+	}
+	return s.hidden
+}
+
+// elements returns the members that are not transient: a tuple's elements.
+func (s *structure) elements() []member {
+	return slices.DeleteFunc(slices.Clone(s.members), func(m member) bool { return m.transient })
+}
+
+func (s *structure) writesItself() bool {
+	return reflect.PointerTo(s.goType).Implements(externalizable)
+}
+
+// match returns the member for each slot, or nil. A member's name must equal the
+// field's, or else differ only in case and underscores; between a field and the
+// parent's that it hides, the owner decides.
+func (s *structure) match(slots []value.Slot) []*member {
+	matched, taken := make([]*member, len(slots)), make([]bool, len(s.members))
+	for _, same := range [...]func(*member, value.Slot) bool{
+		func(m *member, slot value.Slot) bool {
+			return m.name == slot.Field.Name && m.owner.class.Name == slot.Owner.Name
+		},
+		func(m *member, slot value.Slot) bool { return m.name == slot.Field.Name },
+		func(m *member, slot value.Slot) bool { return foldName(m.name) == foldName(slot.Field.Name) },
+	} {
+		for i, slot := range slots {
+			for j := 0; j < len(s.members) && slot.Field != nil && matched[i] == nil; j++ {
+				if !taken[j] && same(&s.members[j], slot) {
+					matched[i], taken[j] = &s.members[j], true
+				}
+			}
+		}
+	}
+	return matched
+}
+
+func foldName(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+
+// dataWriter returns the struct, s or an embedded parent, that writes and reads
+// the custom data of slots[i], with the index that leads to it; or nil.
+func (s *structure) dataWriter(slots []value.Slot, i int) (*structure, []int) {
+	var index []int
+	for level := s; level != nil && level.writesItself(); level = level.parent {
+		if level.class.Name == slots[i].Owner.Name {
+			return level, index
+		}
+		index = slices.Concat(index, level.parentIndex)
+	}
+	isData := func(slot value.Slot) bool { return slot.Field == nil }
+	if s.writesItself() && !slices.ContainsFunc(slots[:i], isData) && !slices.ContainsFunc(slots[i+1:], isData) {
+		return s, nil
+	}
+	return nil, nil
+}
+
+// usesFields reports whether the slots are anything but one class's own data.
+func usesFields(slots []value.Slot) bool { return len(slots) != 1 || slots[0].Field != nil }
+
+func fieldAt(v reflect.Value, index []int) reflect.Value {
+	for _, i := range index {
+		v = v.Field(i)
+	}
+	return v
+}
