@@ -23,15 +23,40 @@ type Unerase struct {
 	Find func(class string) (*Pickle, error)
 
 	steps int
+	found map[string]*Pickle
 	failure
+}
+
+// spend reports whether the work may go on.
+func (u *Unerase) spend(steps int) bool {
+	if u.steps += steps; u.steps > maxSteps {
+		u.fail("%w", errTypeTooLarge)
+	}
+	return u.err == nil
+}
+
+func (u *Unerase) find(class string) *Pickle {
+	const searchSteps = 64 // a search may open files
+	if !u.spend(1 + len(class)/64) {
+		return nil
+	}
+	p, ok := u.found[class]
+	if !ok && u.spend(searchSteps) {
+		if u.found == nil {
+			u.found = map[string]*Pickle{}
+		}
+		p, u.err = u.Find(class)
+		u.found[class] = p
+	}
+	return p
 }
 
 // Field returns the type t of a field with its primitives, and whether the
 // class or trait named owner declares that field.
 func (u *Unerase) Field(owner, field string, t value.Type) (value.Type, bool, error) {
-	p, err := u.Find(owner)
-	if p == nil || err != nil {
-		return t, false, err
+	p := u.find(owner)
+	if p == nil {
+		return t, false, u.err
 	}
 	// A private field that another class reaches has its owner's name in front.
 	field = strings.TrimPrefix(field, strings.ReplaceAll(strings.TrimSuffix(owner, "$"), ".", "$")+"$$")
@@ -68,12 +93,12 @@ var errTypeTooLarge = errors.New("the ScalaSignature has a type that is cyclic o
 
 // resolve returns a type under its Scala name, with aliases expanded.
 func (u *Unerase) resolve(s scope, i, depth int) value.Type {
-	if u.steps++; u.steps > maxSteps || depth > maxTypeDepth {
+	if depth > maxTypeDepth {
 		u.fail("%w", errTypeTooLarge)
 	}
 	tag, body := s.pickle.at(i)
 	switch {
-	case u.err != nil:
+	case !u.spend(1):
 	case tag == polyType, tag == annotatedType, tag == existential:
 		return u.resolve(s, body.next(), depth+1)
 	case tag == typeRef:
@@ -96,19 +121,14 @@ func (u *Unerase) apply(s scope, symbol int, args []value.Type, depth int) value
 		return u.expand(s.pickle, symbol, args, depth)
 	}
 	name := s.pickle.path(symbol)
-	u.steps += len(name) / 64
+	u.spend(len(name) / 64)
 	// The aliases of Scala's library keep the order of their arguments.
 	if dot := strings.LastIndexByte(name, '.'); dot > 0 && !strings.HasPrefix(name, "scala.") {
-		p, err := u.Find(name[:dot])
-		if err != nil {
-			u.fail("%w", err)
-		}
-		for _, owner := range []string{name[:dot] + "$", name[:dot]} {
-			if p == nil {
-				break
-			}
-			if alias, ok := p.member(owner, aliasSymbol, name[dot+1:]); ok {
-				return u.expand(p, alias, args, depth)
+		if p := u.find(name[:dot]); p != nil {
+			for _, owner := range []string{name[:dot] + "$", name[:dot]} {
+				if alias, ok := p.member(owner, aliasSymbol, name[dot+1:]); ok {
+					return u.expand(p, alias, args, depth)
+				}
 			}
 		}
 	}

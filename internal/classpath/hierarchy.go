@@ -8,8 +8,11 @@ import (
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
-// maxSupertypes is many times what Scala's collections, the richest, have.
-const maxSupertypes = 1000
+// The bounds on a hierarchy are many times what Scala's collections, the richest, have.
+const (
+	maxParents    = 100
+	maxInterfaces = 5000 // each counts as often as it is named
+)
 
 // hierarchy is a class with all its supertypes.
 type hierarchy struct {
@@ -32,8 +35,8 @@ func (p *Path) hierarchy(file *classfile.Class) (*hierarchy, error) {
 			return nil, &MissingError{file.Name, level.Super, "a parent"}
 		case slices.Contains(h.levels, parent):
 			return nil, fmt.Errorf("class %q inherits from itself", parent.Name)
-		case len(h.levels) > maxSupertypes:
-			return nil, fmt.Errorf("class %q has over %d parents", file.Name, maxSupertypes)
+		case len(h.levels) > maxParents:
+			return nil, fmt.Errorf("class %q has over %d parents", file.Name, maxParents)
 		}
 		h.levels, level = append(h.levels, parent), parent
 	}
@@ -41,8 +44,11 @@ func (p *Path) hierarchy(file *classfile.Class) (*hierarchy, error) {
 }
 
 func (p *Path) collectInterfaces(h *hierarchy) error {
-	seen := map[string]bool{}
+	seen, named := map[string]bool{}, 0
 	for queue := slices.Clone(h.levels); len(queue) > 0; queue = queue[1:] {
+		if named += len(queue[0].Interfaces); named > maxInterfaces {
+			return fmt.Errorf("class %q has over %d interfaces", h.levels[0].Name, maxInterfaces)
+		}
 		for _, name := range queue[0].Interfaces {
 			if seen[name] {
 				continue
@@ -52,8 +58,6 @@ func (p *Path) collectInterfaces(h *hierarchy) error {
 			switch {
 			case err != nil:
 				return err
-			case len(seen) > maxSupertypes:
-				return fmt.Errorf("class %q has over %d interfaces", h.levels[0].Name, maxSupertypes)
 			case file != nil:
 				queue = append(queue, file)
 			case h.missing == "":

@@ -36,8 +36,10 @@ func words(name string) []string {
 		}
 		spaced.WriteRune(r)
 	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(spaced.String(), isSeparator)
 }
+
+func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // fieldIdentifier leaves out the owner that Scala puts before some private names.
 func fieldIdentifier(name string) string {
@@ -70,7 +72,7 @@ func (n namespace) claim(name string) string {
 
 // commentText returns a name as a comment can hold it: quoted, unless it is plain.
 func commentText(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._$", r) }) {
+	if strings.ContainsFunc(name, func(r rune) bool { return isSeparator(r) && !strings.ContainsRune("._$", r) }) {
 		return strconv.Quote(name)
 	}
 	return name
