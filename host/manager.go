@@ -42,8 +42,9 @@ func (m *Manager) Types() *jvm.Registry { return m.types }
 // Encrypts reports whether stored blocks are encrypted.
 func (m *Manager) Encrypts() bool { return m.cipher != nil }
 
-// Serializer names a serializer.
+// Serializer names a serializer. It is serializable, so a closure can carry it.
 type Serializer struct {
+	_     jvm.Class `jvm:"blockserde.Serializer,final"`
 	Class string
 	// Settings, unless nil, replace the host's for this serializer.
 	Settings map[string]string
@@ -55,7 +56,7 @@ func (m *Manager) describe(ctx context.Context, class string) (Serializer, error
 	if err != nil {
 		return Serializer{}, err
 	}
-	return Serializer{offer.Name, secret.Filter(m.settings.Blocks[config.Other].Conf, offer.Settings)}, nil
+	return Serializer{Class: offer.Name, Settings: secret.Filter(m.settings.Blocks[config.Other].Conf, offer.Settings)}, nil
 }
 
 // Pipeline is the stages of a stream.

@@ -23,6 +23,9 @@ type Binder struct {
 	// met holds the types that name their own class and have been part of a
 	// record's type. A serializer may ask for them, though no registry has them.
 	met map[string]reflect.Type
+	// disputed holds the classes of which two types give different layouts. That
+	// matters only to a serializer that has to ask.
+	disputed map[string]error
 }
 
 // plans is all that has been compiled for one version of the registry.
@@ -53,7 +56,7 @@ func New(registry *jvm.Registry, classPath func(name string) (*value.Class, erro
 	if classPath == nil {
 		classPath = func(string) (*value.Class, error) { return nil, nil }
 	}
-	return &Binder{registry: registry, classPath: classPath, met: map[string]reflect.Type{}}
+	return &Binder{registry: registry, classPath: classPath, met: map[string]reflect.Type{}, disputed: map[string]error{}}
 }
 
 // current returns the plans for the registry as it is now.
@@ -91,6 +94,9 @@ func (b *Binder) Lookup(name string) (*value.Class, error) {
 		return b.classPath(name)
 	}
 	if err := p.meet(t); err != nil {
+		return nil, err
+	}
+	if err := b.disputed[name]; err != nil {
 		return nil, err
 	}
 	return p.layout(t)

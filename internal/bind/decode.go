@@ -81,15 +81,32 @@ func (dec *Decoder[T]) Decode() (T, error) {
 		v := dec.direct(d)
 		return v, d.r.Err()
 	}
+	var zero T
+	err := d.record(dec.plan, dec.value)
+	v := dec.record
+	if dec.record = zero; err != nil {
+		return zero, err
+	}
+	return v, nil
+}
+
+// Decode is [Decoder.Decode] for a type that only the run time knows.
+func (d *Decoding) Decode(t reflect.Type) (reflect.Value, error) {
+	v := reflect.New(t).Elem()
+	plan, f := d.plans.getterFor(t)
+	if f != nil {
+		return v, f.report(t, true)
+	}
+	return v, d.record(plan, v)
+}
+
+func (d *Decoding) record(plan *getter, v reflect.Value) error {
 	d.progress = progress{start: d.r.Pos()}
 	d.known.enterScope(d.r.ScopeStart())
-	f := dec.plan.get(d, dec.value)
-	var zero T
-	v := dec.record
-	if dec.record = zero; f == nil && d.r.Err() == nil {
-		return v, nil
+	if f := plan.get(d, v); f != nil || d.r.Err() != nil {
+		return d.abandon(f, v.Type())
 	}
-	return zero, d.abandon(f, reflect.TypeFor[T]())
+	return nil
 }
 
 // abandon moves past a record that has failed, and forgets its half-made values.

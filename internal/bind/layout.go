@@ -70,7 +70,8 @@ func (p *plans) meetClass(t reflect.Type) error {
 		return nil
 	}
 	if other, err := p.layout(first); err != nil || !sameLayout(layout, other) {
-		return fmt.Errorf("%v and %v describe the class %s differently: make them agree, or use a registry for each", first, t, name)
+		p.disputed[name] = fmt.Errorf("%v and %v describe the class %s differently: make them agree, or use a registry for each", first, t, name)
+		p.id.Store(lastID.Add(1))
 	}
 	return nil
 }

@@ -1,0 +1,30 @@
+package mem_test
+
+import (
+	"bytes"
+	"reflect"
+	"testing"
+
+	"github.com/blockserde/blockserde/internal/mem"
+)
+
+func TestSliceImage(t *testing.T) {
+	type celsius float32
+	s := []celsius{1, -2, 3}[:2]
+	image := mem.SliceImage(reflect.ValueOf(s))
+	if !bytes.Equal(image, mem.Image(s)) {
+		t.Errorf("got %x, want %x", image, mem.Image(s))
+	}
+	if clear(image); s[1] != 0 || s[:3][2] != 3 {
+		t.Errorf("clearing the image left %v", s[:3])
+	}
+}
+
+func TestSliceImageRefusesPointers(t *testing.T) {
+	defer func() {
+		if recover() == nil {
+			t.Error("strings have an image")
+		}
+	}()
+	mem.SliceImage(reflect.ValueOf([]string{"a"}))
+}
