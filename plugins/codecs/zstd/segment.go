@@ -1,6 +1,7 @@
 package zstd
 
 import (
+	"math/bits"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -13,10 +14,10 @@ import (
 // A segment is about as large as the window of Spark's encoder at its level,
 // except at the lowest levels, where thousands of streams may be open.
 var encodings = map[zstd.EncoderLevel]*chunked.Encoding{
-	zstd.SpeedFastest:           newEncoding(zstd.SpeedFastest, 17),
-	zstd.SpeedDefault:           newEncoding(zstd.SpeedDefault, 21),
-	zstd.SpeedBetterCompression: newEncoding(zstd.SpeedBetterCompression, 22),
-	zstd.SpeedBestCompression:   newEncoding(zstd.SpeedBestCompression, 22),
+	zstd.SpeedFastest:           newEncoding(zstd.SpeedFastest, 192<<10),
+	zstd.SpeedDefault:           newEncoding(zstd.SpeedDefault, 2<<20),
+	zstd.SpeedBetterCompression: newEncoding(zstd.SpeedBetterCompression, 4<<20),
+	zstd.SpeedBestCompression:   newEncoding(zstd.SpeedBestCompression, 4<<20),
 }
 
 // encodingFor stops short of the strongest encoder, whose segments do not join.
@@ -24,14 +25,15 @@ func encodingFor(level int) *chunked.Encoding {
 	return encodings[min(zstd.EncoderLevelFromZstd(level), zstd.SpeedBestCompression)]
 }
 
-func newEncoding(level zstd.EncoderLevel, segmentLog int) *chunked.Encoding {
+func newEncoding(level zstd.EncoderLevel, segmentSize int) *chunked.Encoding {
+	windowLog := bits.Len(uint(segmentSize - 1))
 	encoders := sync.Pool{New: func() any {
-		return must(zstd.NewWriter(nil, zstd.WithWindowSize(1<<segmentLog), zstd.WithEncoderLevel(level),
+		return must(zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithWindowSize(1<<windowLog),
 			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true)))
 	}}
 	return &chunked.Encoding{
-		ChunkSize: 1 << segmentLog,
-		Header:    frameHeader(0, segmentLog),
+		ChunkSize: segmentSize,
+		Header:    frameHeader(0, windowLog),
 		Trailer:   []byte{lastBlock, 0, 0},
 		Bound:     func(n int) int { return n + n>>8 + 64 },
 		Append: func(dst, plain []byte) []byte {

@@ -1,0 +1,116 @@
+package lz4
+
+import (
+	"bytes"
+	"encoding/hex"
+	"strings"
+	"testing"
+
+	"github.com/pierrec/lz4/v4"
+	"pgregory.net/rapid"
+
+	"github.com/blockserde/blockserde/plugins/codecs/internal/codectest"
+)
+
+func TestXXH32(t *testing.T) {
+	for _, c := range []struct {
+		text       string
+		seed, want uint32
+	}{
+		{"", 0, 0x02cc5d05},
+		{"Nobody inspects the spammish repetition", 0, 0xe2293b2f},
+		{"hello", 0x9747b28c, 0x7a41bfe3},
+	} {
+		if got := xxh32([]byte(c.text), c.seed); got != c.want {
+			t.Errorf("xxh32(%q, %#x) = %#x, want %#x", c.text, c.seed, got, c.want)
+		}
+	}
+}
+
+func TestWritesSparksBytes(t *testing.T) {
+	var out bytes.Buffer
+	w, _ := NewWriter(&out)
+	if _, err := w.Write(bytes.Repeat([]byte("a"), 64)); err != nil || w.Close() != nil {
+		t.Fatal(err)
+	}
+	m := hex.EncodeToString([]byte(magic))
+	want := m + "250b0000004000000023f0f60f1f61010027506161616161" + m + "15" + strings.Repeat("00", 12)
+	if got := hex.EncodeToString(out.Bytes()); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestTokenTellsBlockSize(t *testing.T) {
+	for size, want := range map[int]byte{64: 0, 1024: 0, 1025: 1, 32 << 10: 5, 33 << 10: 6, 32 << 20: 15} {
+		if got := newEncoding(size).Trailer[len(magic)]; got != methodRaw|want {
+			t.Errorf("block size %d: token %#x, want size class %d", size, got, want)
+		}
+	}
+}
+
+// margins returns how far the end of a block is from the start and from the end
+// of its last match.
+func margins(block []byte) (start, end int) {
+	number := func(n byte) int {
+		sum := int(n)
+		for more := n == continued; more; block = block[1:] {
+			sum += int(block[0])
+			more = block[0] == 255
+		}
+		return sum
+	}
+	for length := startMargin; ; {
+		token := block[0]
+		block = block[1:]
+		literals := number(token >> 4)
+		if literals == len(block) {
+			return length + literals, literals
+		}
+		block = block[literals+2:]
+		length = minMatch + number(token&continued)
+	}
+}
+
+func checkCompress(t rapid.TB, plain []byte) {
+	block, got := make([]byte, compressBound(len(plain))), make([]byte, len(plain))
+	block = block[:compress(block, plain)]
+	if n, err := lz4.UncompressBlock(block, got); err != nil || !bytes.Equal(got[:n], plain) {
+		t.Fatalf("%d bytes came back as %d: %v", len(plain), n, err)
+	}
+	// The library takes blocks without these margins, but Spark's decoder does not.
+	if start, end := margins(block); start < startMargin || end < min(endMargin, len(plain)) {
+		t.Fatalf("the last match starts %d and ends %d bytes before the end", start, end)
+	}
+}
+
+func TestCompress(t *testing.T) {
+	for _, base := range []int{1, 265, shortBlock - 20} {
+		for n := base; n < base+40; n++ {
+			checkCompress(t, make([]byte, n))
+			checkCompress(t, codectest.Noise(n))
+		}
+	}
+	codectest.Check(t, func(t *rapid.T) { checkCompress(t, codectest.Bytes(shortBlock+100).Draw(t, "plain")) })
+}
+
+func FuzzCompress(f *testing.F) {
+	f.Add(codectest.Text(300))
+	f.Fuzz(func(t *testing.T, plain []byte) { checkCompress(t, plain) })
+}
+
+func BenchmarkCompress(b *testing.B) {
+	text, dst := codectest.Text(1<<20), make([]byte, compressBound(defaultBlockSize))
+	var library lz4.CompressorCCompat
+	for name, run := range map[string]func([]byte){
+		"own":      func(block []byte) { compress(dst, block) },
+		"library":  func(block []byte) { _, _ = library.CompressBlock(block, dst) },
+		"checksum": func(block []byte) { checksum(block) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(defaultBlockSize)
+			for at := 0; b.Loop(); at = (at + defaultBlockSize) % len(text) {
+				run(text[at : at+defaultBlockSize])
+			}
+		})
+	}
+}
