@@ -1,0 +1,8 @@
+//go:build unix && !linux
+
+package launch
+
+import "syscall"
+
+// dieWithParent leaves it to the lifeline.
+func dieWithParent(*syscall.SysProcAttr) {}

@@ -1,0 +1,245 @@
+package transport
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// spinTime covers the work on a small block, and a sleeping peer's waking.
+	spinTime = 150 * time.Microsecond
+	// maxSpinDoubt bounds the run of waits without a spin, as a power of two.
+	maxSpinDoubt = 7
+)
+
+// Ring is one end of the shared-memory plane: a queue each way, and a socket as
+// their doorbell. Frames leave a queue at once for their stream's inbox, so a
+// stalled stream holds up no other; credits bound the inboxes.
+//
+// Whoever waits for a frame empties the queue itself. Only when nobody does is
+// the bell rung, for a goroutine that does nothing else.
+type Ring struct {
+	shared   []byte
+	bell     *doorbell
+	patience time.Duration // for room in the queue; 0 is endless
+
+	turn    chan struct{} // held while writing
+	room    chan struct{}
+	out     queue
+	scratch []byte
+
+	mu      sync.Mutex // guards what follows, and the streams' inboxes
+	in      queue
+	streams map[uint32]*ringStream
+	lastID  uint32
+	err     error
+	serve   func(Conn)  // nil in the host
+	idle    bool        // a worker spins for the next stream
+	next    *ringStream // for that worker
+
+	spinner     sync.Mutex // held while spinning
+	drains      atomic.Uint32
+	doubt, skip int
+
+	broken   chan struct{}
+	released chan struct{}
+}
+
+func newRing(shared []byte, socket *os.File, outbound int) (*Ring, error) {
+	bell, err := newDoorbell(socket)
+	if err != nil {
+		return nil, err
+	}
+	return &Ring{
+		shared: shared, bell: bell, out: newQueue(shared, outbound), in: newQueue(shared, 1-outbound),
+		turn: make(chan struct{}, 1), room: make(chan struct{}, 1), streams: map[uint32]*ringStream{},
+		broken: make(chan struct{}), released: make(chan struct{}),
+	}, nil
+}
+
+// Close fails the streams, and frees the ring.
+func (r *Ring) Close() {
+	r.fail(ErrLost)
+	<-r.released
+}
+
+func (r *Ring) fail(err error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.failLocked(err)
+	return r.err
+}
+
+func (r *Ring) failLocked(err error) {
+	if r.err == nil {
+		r.err = err
+		close(r.broken)
+		r.bell.interrupt()
+	}
+}
+
+// listen answers the bell until the ring breaks, and then frees it.
+func (r *Ring) listen() {
+	for alive := true; alive; {
+		alive = r.bell.wait()
+		notify(r.room)
+		r.mu.Lock()
+		r.rest()
+		r.mu.Unlock()
+	}
+	_ = r.fail(ErrLost)
+	// Both are kept for good, so that nobody touches the memory again.
+	r.turn <- struct{}{}
+	r.spinner.Lock()
+	r.bell.close()
+	unmap(r.shared)
+	close(r.released)
+}
+
+// rest asks for the bell from now on, and takes what came before.
+func (r *Ring) rest() {
+	if r.err == nil {
+		r.in.alert.Store(0)
+		r.drain()
+	}
+}
+
+// drain moves the frames in the queue to their streams. It needs r.mu.
+func (r *Ring) drain() {
+	if r.err != nil {
+		return
+	}
+	head := r.in.head.Load()
+	if head == r.in.at {
+		return
+	}
+	for r.in.at != head {
+		id, f, err := r.in.pop(head)
+		if err == nil {
+			err = r.deliver(id, f)
+		}
+		if err != nil {
+			r.failLocked(err)
+			return
+		}
+	}
+	r.drains.Add(1)
+	if r.in.cramped.Load() != 0 {
+		r.in.cramped.Store(0)
+		r.bell.ring()
+	}
+}
+
+// spin watches the queue for a moment, until found, which runs under r.mu. That
+// saves both processes a sleep and a waking. It gives way where it does not pay,
+// as on a busy machine.
+func (r *Ring) spin(found func() bool) {
+	if !r.spinner.TryLock() {
+		return
+	}
+	defer r.spinner.Unlock()
+	if r.skip > 0 || runtime.NumCPU() == 1 {
+		r.skip--
+		return
+	}
+	r.in.alert.Store(1)
+	ok := r.watch(found)
+	r.mu.Lock()
+	r.rest()
+	r.mu.Unlock()
+	if ok {
+		r.doubt = 0
+		return
+	}
+	r.skip, r.doubt = 1<<r.doubt-1, min(r.doubt+1, maxSpinDoubt)
+}
+
+func (r *Ring) watch(found func() bool) bool {
+	for start := time.Now(); time.Since(start) < spinTime; {
+		r.mu.Lock()
+		ok := found()
+		if !ok {
+			r.drain()
+			ok = found()
+		}
+		at, drains := r.in.at, r.drains.Load()
+		r.mu.Unlock()
+		if ok {
+			return true
+		}
+		for r.in.head.Load() == at && r.drains.Load() == drains {
+			if time.Since(start) >= spinTime {
+				return false
+			}
+		}
+	}
+	return false
+}
+
+// send writes a frame, and returns its length.
+func (r *Ring) send(ctx context.Context, stream uint32, f *Frame) (int, error) {
+	if !r.tryTurn() {
+		select {
+		case r.turn <- struct{}{}:
+		case <-r.broken:
+			return 0, r.err
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+	defer func() { <-r.turn }()
+	r.scratch = f.appendHead(r.scratch[:0])
+	length := len(r.scratch) + len(f.Data)
+	if length > MaxFrame {
+		r.scratch = nil
+		return 0, ErrTooLarge
+	}
+	if err := r.awaitRoom(ctx, length); err != nil {
+		return 0, err
+	}
+	r.out.push(stream, r.scratch, f.Data)
+	if r.out.alert.Swap(1) == 0 {
+		r.bell.ring()
+	}
+	return length, nil
+}
+
+func (r *Ring) tryTurn() bool {
+	select {
+	case r.turn <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *Ring) awaitRoom(ctx context.Context, length int) error {
+	if fits, _ := r.out.fits(length); fits {
+		return nil
+	}
+	// Half the patience twice, since a host that was suspended finds one timer expired.
+	for timeout, late := after(r.patience/2), false; ; {
+		r.out.cramped.Store(1)
+		if fits, err := r.out.fits(length); err != nil {
+			return r.fail(err)
+		} else if fits {
+			return nil
+		}
+		select {
+		case <-r.room:
+		case <-r.broken:
+			return r.err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-timeout:
+			if late {
+				return r.fail(ErrStalled)
+			}
+			timeout, late = after(r.patience/2), true
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package transport
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// NewRing returns the host's end of a ring, and the memory and doorbell for the
+// plugin to inherit, which the caller closes. Sending fails after patience.
+func NewRing(patience time.Duration) (r *Ring, memory, bell *os.File, err error) {
+	if memory, err = sealedMemory(); err != nil {
+		return nil, nil, nil, err
+	}
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		memory.Close()
+		return nil, nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	bell = os.NewFile(uintptr(pair[1]), "doorbell")
+	if r, err = attach(int(memory.Fd()), pair[0], 0); err != nil {
+		memory.Close()
+		bell.Close()
+		return nil, nil, nil, err
+	}
+	r.patience = patience
+	go r.listen()
+	return r, memory, bell, nil
+}
+
+// sealedMemory cannot be shrunk, which would make the host's next access a SIGBUS.
+func sealedMemory() (*os.File, error) {
+	fd, err := unix.MemfdCreate("blockserde-ring", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	memory := os.NewFile(uintptr(fd), "ring")
+	if err = memory.Truncate(sharedSize); err == nil {
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_SEAL)
+	}
+	if err != nil {
+		memory.Close()
+		return nil, fmt.Errorf("sealing shared memory: %w", err)
+	}
+	return memory, nil
+}
+
+// ServeRing takes over the descriptors that a plugin inherited, and calls serve
+// for each stream, many at once.
+func ServeRing(memory, bell int, serve func(Conn)) error {
+	defer unix.Close(memory)
+	unix.CloseOnExec(bell)
+	r, err := attach(memory, bell, 1)
+	if err != nil {
+		return err
+	}
+	r.serve = serve
+	go r.listen()
+	return nil
+}
+
+func attach(memory, bell, outbound int) (*Ring, error) {
+	err := unix.SetNonblock(bell, true)
+	socket := os.NewFile(uintptr(bell), "doorbell")
+	var shared []byte
+	if err == nil {
+		shared, err = unix.Mmap(memory, 0, sharedSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
+	var r *Ring
+	if err == nil {
+		r, err = newRing(shared, socket, outbound)
+	}
+	if err != nil {
+		socket.Close()
+		unmap(shared)
+		return nil, fmt.Errorf("attaching shared memory: %w", err)
+	}
+	return r, nil
+}
+
+func unmap(shared []byte) { _ = unix.Munmap(shared) }
+
+// doorbell wakes the other process. Its bytes mean nothing.
+type doorbell struct {
+	socket *os.File
+	raw    syscall.RawConn
+	heard  [64]byte
+}
+
+func newDoorbell(socket *os.File) (*doorbell, error) {
+	raw, err := socket.SyscallConn()
+	return &doorbell{socket: socket, raw: raw}, err
+}
+
+var chime = []byte{1}
+
+// ring never waits: a full socket rings already, and wait reports a closed one.
+func (d *doorbell) ring() {
+	_ = d.raw.Control(func(fd uintptr) { _ = unix.Sendto(int(fd), chime, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, nil) })
+}
+
+// wait returns at the next ring, or false if there will be none.
+func (d *doorbell) wait() bool {
+	_, err := d.socket.Read(d.heard[:])
+	return err == nil
+}
+
+func (d *doorbell) interrupt() { _ = d.socket.SetReadDeadline(time.Unix(1, 0)) }
+func (d *doorbell) close()     { d.socket.Close() }

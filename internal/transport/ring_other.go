@@ -1,0 +1,28 @@
+//go:build !linux
+
+package transport
+
+import (
+	"errors"
+	"os"
+	"time"
+)
+
+var errNoRing = errors.New("the shared-memory plane needs Linux")
+
+// NewRing fails on this system.
+func NewRing(time.Duration) (r *Ring, memory, bell *os.File, err error) {
+	return nil, nil, nil, errNoRing
+}
+
+// ServeRing fails on this system.
+func ServeRing(_, _ int, _ func(Conn)) error { return errNoRing }
+
+type doorbell struct{}
+
+func newDoorbell(*os.File) (*doorbell, error) { return nil, errNoRing }
+func (*doorbell) ring()                       {}
+func (*doorbell) wait() bool                  { return false }
+func (*doorbell) interrupt()                  {}
+func (*doorbell) close()                      {}
+func unmap([]byte)                            {}

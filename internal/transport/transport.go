@@ -1,0 +1,73 @@
+// Package transport moves the frames of streams between a host and a plugin, over
+// one of two planes: a gRPC call per stream, or a shared-memory [Ring] for all.
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Conn is the plugin's end of a stream.
+type Conn interface {
+	// Context ends when the host drops the stream.
+	Context() context.Context
+	// Send keeps nothing of the frame. It waits while the host lags behind.
+	Send(f *Frame) error
+	// Recv returns a frame that the caller releases.
+	Recv() (*Frame, error)
+}
+
+// Lane is the host's end of a stream, for one goroutine at a time. Its calls end
+// with the context that it was opened with.
+type Lane interface {
+	// Send keeps nothing of the frame. It never waits for the stream's own output
+	// to be received, provided that at most [MaxUnacked] frames await their ack.
+	Send(f *Frame) error
+	// Recv returns a frame that the caller releases, or nil if none comes in time.
+	Recv(patience time.Duration) (*Frame, error)
+	// Close drops the stream, unless it has ended.
+	Close()
+}
+
+// Plane opens streams to one process.
+type Plane interface {
+	// Open starts a stream of whose output about window bytes may be queued.
+	Open(ctx context.Context, window int) Lane
+}
+
+// MaxUnacked bounds the frames of a stream that a host has in flight.
+const MaxUnacked = 16
+
+var (
+	// ErrLost reports that the other end has gone.
+	ErrLost = errors.New("the connection was lost")
+	// ErrStalled reports that the other end takes no more frames.
+	ErrStalled = errors.New("it takes no more input")
+	// ErrProtocol reports that the other end broke a rule.
+	ErrProtocol = errors.New("broke the protocol")
+	// ErrTooLarge reports a frame past [MaxFrame], which was not sent.
+	ErrTooLarge = errors.New("a class or type is too large to pass between processes")
+)
+
+// Violation returns an [ErrProtocol] that says which rule was broken.
+func Violation(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrProtocol, fmt.Sprintf(format, args...))
+}
+
+// after is time.After for a patience that may be 0, meaning endless.
+func after(patience time.Duration) <-chan time.Time {
+	if patience == 0 {
+		return nil
+	}
+	return time.After(patience)
+}
+
+// notify wakes the one waiter on a channel of capacity 1.
+func notify(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
