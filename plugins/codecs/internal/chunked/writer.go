@@ -30,8 +30,8 @@ type Encoding struct {
 type Writer struct {
 	encoding    *Encoding
 	destination io.Writer
-	// plain is the chunk being filled, if there is one.
-	plain *pool.Buffer
+	// plain is the chunk being filled.
+	plain pages
 	// queue is nil until a chunk fills up: a small stream stays on its caller's core.
 	queue *pool.Queue[encodeJob]
 	begun bool
@@ -39,18 +39,16 @@ type Writer struct {
 }
 
 type encodeJob struct {
-	plain, encoded *pool.Buffer
-	first, last    bool
+	plain       pages
+	encoded     *pool.Buffer
+	first, last bool
 }
 
 // NewWriter returns a Writer into w.
 func NewWriter(w io.Writer, e *Encoding) Writer { return Writer{encoding: e, destination: w} }
 
 func (e *Encoding) encode(job *encodeJob) {
-	var plain []byte
-	if job.plain != nil {
-		plain = job.plain.Bytes
-	}
+	plain := job.plain.join()
 	out := pool.Get(len(e.Header) + e.Bound(len(plain)) + len(e.Trailer))
 	if job.first {
 		out.Bytes = append(out.Bytes, e.Header...)
@@ -61,48 +59,27 @@ func (e *Encoding) encode(job *encodeJob) {
 	if job.last {
 		out.Bytes = append(out.Bytes, e.Trailer...)
 	}
-	job.plain.Release()
-	job.plain, job.encoded = nil, out
+	job.plain.release()
+	job.encoded = out
 }
 
 // Write implements [io.Writer].
 func (w *Writer) Write(p []byte) (int, error) {
 	written := 0
 	for written < len(p) && w.err == nil {
-		written += w.fill(p[written:])
-		if len(w.plain.Bytes) == w.encoding.ChunkSize {
+		n := min(len(p)-written, w.encoding.ChunkSize-w.plain.size)
+		w.plain.add(p[written : written+n])
+		if written += n; w.plain.size == w.encoding.ChunkSize {
 			w.submit()
 		}
 	}
 	return written, w.err
 }
 
-// fill adds what fits of p to the current chunk.
-func (w *Writer) fill(p []byte) int {
-	size := w.encoding.ChunkSize
-	if w.plain == nil {
-		first := min(len(p), size)
-		if w.queue != nil {
-			first = size
-		}
-		w.plain = pool.Get(first)
-	}
-	have := w.plain.Bytes
-	p = p[:min(len(p), size-len(have))]
-	if need := len(have) + len(p); need > cap(have) {
-		grown := pool.Get(min(max(need, 2*len(have)), size))
-		grown.Bytes = append(grown.Bytes, have...)
-		w.plain.Release()
-		w.plain = grown
-	}
-	w.plain.Bytes = append(w.plain.Bytes, p...)
-	return len(p)
-}
-
 // cut ends the current chunk.
 func (w *Writer) cut(last bool) encodeJob {
 	job := encodeJob{plain: w.plain, first: !w.begun, last: last}
-	w.plain, w.begun = nil, true
+	w.plain, w.begun = pages{}, true
 	return job
 }
 
@@ -153,7 +130,7 @@ func (w *Writer) Close() error {
 	if w.queue != nil {
 		w.queue.Close()
 	}
-	w.plain.Release()
+	w.plain.release()
 	*w = Writer{err: ErrClosed}
 	return err
 }
