@@ -2,6 +2,7 @@ package bind
 
 import (
 	"reflect"
+	"strconv"
 
 	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -56,10 +57,14 @@ func DecoderOf[T any](d *Decoding) (*Decoder[T], error) {
 		return nil, f.report(t, true)
 	}
 	dec := &Decoder[T]{d: d, plan: plan}
-	dec.direct, _ = directReaders[plan.kind].(func(*Decoding) T)
 	dec.value = reflect.ValueOf(&dec.record).Elem()
+	if dec.direct, _ = directReaders[plan.kind].(func(*Decoding) T); strconv.IntSize == 64 && dec.direct == nil {
+		dec.direct, _ = any(readInt).(func(*Decoding) T)
+	}
 	return dec, nil
 }
+
+func readInt(d *Decoding) int { return int(d.r.Long()) }
 
 // directReaders holds, for a kind, the function that reads its plain Go type.
 var directReaders = [value.String + 1]any{

@@ -48,11 +48,14 @@ func EncoderOf[T any](e *Encoding, declared value.Type) (*Encoder[T], error) {
 		return nil, f.report(t, e.debug)
 	}
 	enc := &Encoder[T]{e: e, plan: plan}
-	if enc.direct, _ = directWriters[plan.kind].(func(*value.Writer, T)); enc.direct == nil {
-		enc.value = reflect.ValueOf(&enc.record).Elem()
+	enc.value = reflect.ValueOf(&enc.record).Elem()
+	if enc.direct, _ = directWriters[plan.kind].(func(*value.Writer, T)); plan.kind == value.Long && enc.direct == nil {
+		enc.direct, _ = any(writeInt).(func(*value.Writer, T))
 	}
 	return enc, nil
 }
+
+func writeInt(w *value.Writer, n int) { w.Long(int64(n)) }
 
 // directWriters holds, for a kind, the function that writes its plain Go type.
 var directWriters = [value.String + 1]any{

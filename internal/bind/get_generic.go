@@ -43,6 +43,9 @@ func (i *interfaceReader) get(d *Decoding, v reflect.Value) *failure {
 		d.r.Take(value.Null)
 		return nil
 	}
+	if v.Type() == anyType && d.getCommon(as[*any](v.Addr())) {
+		return nil
+	}
 	t, f := d.chooseType(v.Type())
 	if f != nil {
 		return f
@@ -51,6 +54,23 @@ func (i *interfaceReader) get(d *Decoding, v reflect.Value) *failure {
 		return i.plan.otherwise(d, v)
 	}
 	return d.getAs(t, v)
+}
+
+// getCommon reads the next token without a plan, if it is of the commonest kinds.
+func (d *Decoding) getCommon(target *any) bool {
+	switch d.r.Peek() {
+	case value.String:
+		*target = d.text(d.r.StringBytes())
+	case value.Int:
+		*target = d.r.Int()
+	case value.Long:
+		*target = d.r.Long()
+	case value.Double:
+		*target = d.r.Double()
+	default:
+		return false
+	}
+	return true
 }
 
 // getAs reads a value of type t into the interface v.

@@ -3,6 +3,7 @@ package bind
 import (
 	"reflect"
 
+	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -21,6 +22,7 @@ type structReader struct {
 // structTarget is where one value of a struct's token goes.
 type structTarget struct {
 	*getter
+	plainField
 	index []int
 	step  string // of a path
 }
@@ -46,7 +48,7 @@ func (c *compiler) getStruct(plan *getter, t reflect.Type) (getFunc, *failure) {
 			if f != nil {
 				return nil, f.atField(m.goName)
 			}
-			s.fields[m] = structTarget{field, m.index, "." + m.goName}
+			s.fields[m] = structTarget{field, plainFieldOf(t, m, field.kind), m.index, "." + m.goName}
 			s.positional = append(s.positional, s.fields[m])
 		}
 	}
@@ -70,7 +72,8 @@ func (s *structReader) get(d *Decoding, v reflect.Value) (f *failure) {
 	if f := d.enter(); f != nil {
 		return f
 	}
-	for i := range targets {
+	base := mem.AddressOf(v)
+	for i := d.getPlain(base, targets, 0); i < len(targets); i = d.getPlain(base, targets, i+1) {
 		if target := &targets[i]; !d.absent() {
 			if f := target.get(d, fieldAt(v, target.index)); f != nil {
 				return f.at(target.step)
@@ -155,7 +158,7 @@ func (s *structReader) dataTarget(slots []value.Slot, i int) (structTarget, *fai
 		return structTarget{getter: &getter{get: func(d *Decoding, _ reflect.Value) *failure { return d.skipEmptyData(owner) }}}, nil
 	}
 	steps, err := value.ParseWire(wireShape(reader.goType))
-	return structTarget{&getter{get: selfReader(steps).get}, index, ".ReadExternal"}, fail(err)
+	return structTarget{getter: &getter{get: selfReader(steps).get}, index: index, step: ".ReadExternal"}, fail(err)
 }
 
 // skipEmptyData reads past the custom data of a class that added nothing to its fields.

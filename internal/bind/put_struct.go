@@ -4,18 +4,21 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
 // structWriter writes a struct as an object, a row or a tuple.
 type structWriter struct {
-	class *value.Class // nil for a tuple
-	parts []structPart
+	goType reflect.Type
+	class  *value.Class // nil for a tuple
+	parts  []structPart
 }
 
 // structPart is one value of a struct's token.
 type structPart struct {
 	*putter
+	plainField
 	index []int
 	step  string // of a path
 }
@@ -29,7 +32,12 @@ func (s *structWriter) put(e *Encoding, v reflect.Value) *failure {
 	} else {
 		e.w.Object(s.class, len(s.parts))
 	}
-	for i := range s.parts {
+	for i := 0; i < len(s.parts); i++ {
+		if v.CanAddr() {
+			if i = putPlain(e.w, mem.AddressOf(v), s.parts, i); i == len(s.parts) {
+				break
+			}
+		}
 		part := &s.parts[i]
 		if f := part.put(e, fieldAt(v, part.index)); f != nil {
 			return f.at(part.step)
@@ -40,7 +48,7 @@ func (s *structWriter) put(e *Encoding, v reflect.Value) *failure {
 
 func (c *compiler) addMember(w *structWriter, m *member, as value.Type) *failure {
 	plan, f := c.putter(m.goType, as)
-	w.parts = append(w.parts, structPart{plan, m.index, "." + m.goName})
+	w.parts = append(w.parts, structPart{plan, plainFieldOf(w.goType, m, plan.kind), m.index, "." + m.goName})
 	return f.atField(m.goName)
 }
 
@@ -50,7 +58,7 @@ func rowClass(row value.Type) *value.Class {
 
 // putTuple writes a tuple, or a row of as many columns.
 func (c *compiler) putTuple(t reflect.Type, as value.Type) (putFunc, *failure) {
-	s, w, types := c.structure(t), &structWriter{}, as.Args
+	s, w, types := c.structure(t), &structWriter{goType: t}, as.Args
 	if err := s.fieldsErr(); err != nil {
 		return nil, fail(err)
 	}
@@ -89,7 +97,7 @@ func (c *compiler) putStruct(t reflect.Type, as value.Type) (putFunc, *failure) 
 	if err != nil {
 		return nil, fail(err)
 	}
-	w := &structWriter{class: class}
+	w := &structWriter{goType: t, class: class}
 	return w.put, c.addSlots(w, s)
 }
 
@@ -166,7 +174,7 @@ func addData(w *structWriter, s *structure, slots []value.Slot, i int) *failure 
 	}
 	steps, err := value.ParseWire(wireShape(writer.goType))
 	self := &selfWriter{steps: steps}
-	w.parts = append(w.parts, structPart{&putter{put: self.put}, index, ".WriteExternal"})
+	w.parts = append(w.parts, structPart{putter: &putter{put: self.put}, index: index, step: ".WriteExternal"})
 	return fail(err)
 }
 

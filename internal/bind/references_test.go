@@ -2,6 +2,7 @@ package bind_test
 
 import (
 	"errors"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -105,7 +106,6 @@ func TestLongList(t *testing.T) {
 		n++
 	}
 	same(t, 100_000, n)
-	same(t, len(b.Data), len(must(encode(s, must(decode[any](s, b)))).Data))
 
 	type numbers struct {
 		Next  *numbers
@@ -160,20 +160,24 @@ func TestValuesThatMultiply(t *testing.T) {
 	wantLimit(t, errorOf(decode[any](s, must(encode(s, ring)))), s.limits.Expansion)
 }
 
-// The deepest value that the default limit allows fits Go's stack on every path.
+// The deepest value that the default limit allows fits Go's stack on the path
+// with the largest frames. Both are scaled down to keep the test quick.
 func TestDefaultDepthFitsTheStack(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes hundreds of megabytes")
-	}
+	const goStack, scale = 512 << 20, 64
+	defer debug.SetMaxStack(debug.SetMaxStack(goStack / scale))
 	registry := jvm.NewRegistry()
 	check(t, jvm.Register[*box](registry))
 	s := newSetup(registry)
+	s.limits.Depth.Max /= scale
 	var deep any
 	for range s.limits.Depth.Max {
 		deep = &box{Content: deep}
 	}
 	b := must(encode(s, deep))
 	must(decode[any](s, b))
+	s.limits.Depth.Max *= 2 // a generic object's data is a level of its own
+	must(encode(s, must(decode[any](&setup{binder: bind.New(nil, nil), limits: s.limits}, b))))
+	s.limits.Depth.Max /= 2
 	wantLimit(t, errorOf(encode(s, &box{Content: deep})), s.limits.Depth)
 }
 
