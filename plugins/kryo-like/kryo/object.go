@@ -1,0 +1,391 @@
+package kryo
+
+import (
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// field is one field of a class, in the form that its declared type gives it.
+type field struct {
+	*value.Field
+	// bare is a primitive's kind, or String for text without a marker.
+	bare  value.Kind
+	width width
+	// final tells that the value goes without its class, which is resolved at first use.
+	final    bool
+	declared atomic.Pointer[class]
+}
+
+func (t *table) fieldsOf(layout *value.Class) []field {
+	slots := layout.Slots(value.ByName)
+	fields := make([]field, len(slots))
+	for i, slot := range slots {
+		f := &fields[i]
+		if f.Field = slot.Field; f.Type.IsPrimitive() {
+			f.bare = f.Type.Kind()
+		} else {
+			f.final = t.isFinal(f.Field)
+		}
+	}
+	return fields
+}
+
+// isFinal prefers what is built in, since finality differs between Scala's versions.
+func (t *table) isFinal(f *value.Field) bool {
+	element := f.Type
+	if element.IsArray() {
+		element, _ = value.ParseDescriptor(strings.TrimLeft(element.Name, "["))
+	}
+	if known, ok := t.builtins[element.Name]; ok {
+		return known.traits&final != 0
+	}
+	return f.Final && !element.IsAny()
+}
+
+// declaredClass returns the only class that a field can hold, or nil.
+func (r *resolver) declaredClass(f *field) (c *class, err error) {
+	if c = f.declared.Load(); c == nil && f.final {
+		if c, err = r.resolve(f.Type.Name); err == nil {
+			f.declared.Store(c)
+		}
+	}
+	return c, err
+}
+
+// part describes a field of a built-in class as "name" or "name:type". Beside
+// Java's types there are fixed32, fixed64, +int, and utf for writeString.
+type part string
+
+func parts(list string) (parts []part) {
+	for p := range strings.FieldsSeq(list) {
+		parts = append(parts, part(p))
+	}
+	return parts
+}
+
+var bareForms = map[string]struct {
+	kind  value.Kind
+	width width
+}{"fixed32": {value.Int, fixed}, "fixed64": {value.Long, fixed}, "+int": {value.Int, positive}, "utf": {value.String, signed}}
+
+// adoptParts gives a built-in class its layout.
+func (r *resolver) adoptParts(c *class) {
+	forms := map[string]string{}
+	for _, p := range c.parts {
+		name, form, _ := strings.Cut(string(p), ":")
+		typ := value.Type{Name: form}
+		if bare, ok := bareForms[form]; ok && bare.kind == value.String {
+			typ.Name = value.StringClass
+		} else if ok {
+			typ = value.Primitive(bare.kind)
+		}
+		f := value.Field{Name: name, Type: typ}
+		f.Final = r.table.isFinal(&f)
+		c.literal.Fields, forms[name] = append(c.literal.Fields, f), form
+	}
+	c.fields = r.table.fieldsOf(c.literal)
+	for i := range c.fields {
+		f := &c.fields[i]
+		if bare, ok := bareForms[forms[f.Name]]; ok {
+			f.bare, f.width = bare.kind, bare.width
+		}
+	}
+	if c.is(final) {
+		c.literal.Flags |= value.IsFinal
+	}
+	switch c.codec.(type) {
+	case module:
+		c.literal.Flags |= value.IsModule
+	case manifest, sizedBytes:
+		c.literal.Flags |= value.KryoSerializable
+	}
+}
+
+// object is FieldSerializer: the fields by name, without names or a count.
+type object struct{}
+
+func (object) read(in *Input, c *class) {
+	if c.is(acceptsNull) { // a class that is one string
+		if in.Byte() == nullString {
+			in.w.Null()
+			return
+		}
+		in.src.Pos--
+	}
+	in.w.Object(c.literal, len(c.fields))
+	for i := range c.fields {
+		in.field(&c.fields[i])
+	}
+}
+
+func (in *Input) field(f *field) {
+	switch {
+	case f.bare == value.String:
+		in.string()
+	case f.bare != value.Invalid:
+		in.primitive(f.bare, f.width)
+	case f.final:
+		in.declared(in.declaredClassOf(f))
+	default:
+		in.Value()
+	}
+}
+
+func (in *Input) declaredClassOf(f *field) *class {
+	c, err := in.declaredClass(f)
+	if err != nil {
+		in.fail(err)
+	}
+	return c
+}
+
+func (in *Input) discardField(f *field) { in.discard(func() { in.field(f) }) }
+
+// openObject opens an object that is to be written as class c.
+func (out *Output) openObject(c *class) []value.Slot {
+	out.expect(value.Object, c)
+	token, slots := out.r.Object()
+	if token.Name != c.name {
+		out.refuse("a %s stands where only a %s can", token.Name, c.name)
+	}
+	if out.r.Order() != value.ByName {
+		out.fail(value.ErrMalformed)
+	}
+	return slots
+}
+
+func (object) write(out *Output, c *class) {
+	slots := out.openObject(c)
+	if len(slots) != len(c.fields) {
+		out.otherFields(c, slots)
+	}
+	for i := range c.fields {
+		f := &c.fields[i]
+		if slots[i].Field == nil || slots[i].Field.Name != f.Name {
+			out.otherFields(c, slots)
+		}
+		out.field(c, f)
+	}
+}
+
+func (out *Output) otherFields(c *class, slots []value.Slot) {
+	names := func(slots []value.Slot) (list []string) {
+		for _, slot := range slots {
+			if slot.Field == nil {
+				return []string{"(its own data)"}
+			}
+			list = append(list, slot.Field.Name)
+		}
+		return list
+	}
+	out.refuse("class %s has the fields %v, but the value has %v", c.name, names(c.literal.Slots(value.ByName)), names(slots))
+}
+
+func (out *Output) field(c *class, f *field) {
+	switch k := out.r.Peek(); {
+	case f.bare == value.Invalid:
+		declared, err := out.declaredClass(f)
+		if err != nil {
+			out.fail(err)
+		}
+		if out.static, out.staticAt = &f.Type, out.r.Pos(); declared == nil {
+			out.Value()
+		} else {
+			out.place(declared)
+		}
+	case k == value.String && f.bare == k:
+		out.text(out.r.StringBytes())
+	case k == f.bare:
+		out.primitive(k, f.width)
+	case k == value.Ref:
+		out.again(out.r.Ref(), func() { out.field(c, f) })
+	case f.bare == value.String && (k == value.Null || k == value.Absent):
+		out.r.Take(k)
+		out.Byte(nullString)
+	case k == value.Absent:
+		out.r.Take(k)
+		out.zero(f)
+	default:
+		out.refuse("the field %s of %s takes %v, not %v", f.Name, c.name, f.bare, k)
+	}
+}
+
+func (out *Output) zero(f *field) {
+	size := f.bare.Width()
+	if (f.bare == value.Int || f.bare == value.Long) && f.width != fixed && !out.unsafe {
+		size = 1
+	}
+	out.buf = append(out.buf, make([]byte, size)...)
+}
+
+// view is the codec of a class that an exact stream shows as its fields, and a
+// semantic stream as what it means.
+type view struct {
+	show func(in *Input, c *class)
+	// build is nil if only another class is written for that meaning.
+	build func(out *Output, c *class)
+}
+
+func (v view) read(in *Input, c *class) {
+	if in.exact {
+		object{}.read(in, c)
+		return
+	}
+	v.show(in, c)
+}
+
+func (v view) write(out *Output, c *class) {
+	if v.build == nil || out.r.Peek() == value.Object {
+		object{}.write(out, c)
+		return
+	}
+	v.build(out, c)
+}
+
+// wrapper returns the spec of a class that means what its first part holds.
+func wrapper(list string, t traits) spec {
+	all := parts(list)
+	wrapped, _, _ := strings.Cut(string(all[0]), ":")
+	return spec{traits: t, parts: all, codec: view{show: func(in *Input, c *class) {
+		for i := range c.fields {
+			if f := &c.fields[i]; f.Name == wrapped {
+				in.field(f)
+			} else {
+				in.discardField(f)
+			}
+		}
+	}}}
+}
+
+// module is the codec of a Scala object, which has no body whatever it holds.
+type module struct{}
+
+var moduleSpec = spec{codec: module{}, traits: final | singleton}
+
+func (module) read(in *Input, c *class) { in.w.Object(c.literal, 0) }
+
+func (module) write(out *Output, c *class) {
+	for range out.openObject(c) {
+		out.r.Skip()
+	}
+}
+
+// enum is the codec of a Java enum: its ordinal plus one.
+type enum struct{}
+
+var enumSpec = spec{codec: enum{}, traits: acceptsNull | singleton}
+
+func (enum) read(in *Input, c *class) {
+	if in.exact && c.name != c.literal.Name {
+		in.w.Note(c.name, 1)
+	}
+	in.constant(c.literal)
+}
+
+func (in *Input) constant(layout *value.Class) {
+	switch n := int64(in.VarInt()); {
+	case n == 0:
+		in.w.Null()
+	case n > int64(len(layout.Constants)):
+		in.corrupt("the ordinal %d is past the %d known constants of %s", n-1, len(layout.Constants), layout.Name)
+	default:
+		in.w.Enum(layout, layout.Constants[n-1])
+	}
+}
+
+func (enum) write(out *Output, c *class) {
+	out.openNote(c, 1)
+	out.constant(c)
+}
+
+func (out *Output) constant(c *class) {
+	if out.r.Peek() == value.Ref {
+		out.again(out.r.Ref(), func() { out.constant(c) })
+		return
+	}
+	out.expect(value.Enum, c)
+	token, name := out.r.Enum()
+	if token.Name != c.literal.Name && token.Name != c.name {
+		out.refuse("a %s stands where only a %s can", token.Name, c.literal.Name)
+	}
+	out.VarInt(uint32(out.ordinal(c.literal, name) + 1))
+}
+
+func (out *Output) ordinal(layout *value.Class, name []byte) int {
+	ordinal := slices.IndexFunc(layout.Constants, func(constant string) bool { return constant == string(name) })
+	if ordinal < 0 {
+		out.refuse("Kryo writes an enum's ordinal, and %q is not among the %d known constants of %s; "+
+			"is its jar on the class path (--classpath)?", name, len(layout.Constants), layout.Name)
+	}
+	return ordinal
+}
+
+// openNote opens a note of n values, if one comes next. An exact stream has one
+// around a value of class c where its token alone would lose bytes.
+func (out *Output) openNote(c *class, n int) bool {
+	if out.r.Peek() != value.Note {
+		return false
+	}
+	if name, values := out.r.Note(); name != c.name || values != n {
+		out.refuse("the note %q with %d values describes no %s", name, values, c.name)
+	}
+	return true
+}
+
+// classCodec is the codec of java.lang.Class: the class, and whether the id that
+// a primitive shares with its box means the primitive.
+type classCodec struct{}
+
+const voidBox = "java.lang.Void"
+
+func (classCodec) read(in *Input, _ *class) {
+	switch c, isPrimitive := in.class(), in.Bool(); {
+	case c == nil:
+		in.w.Null()
+	case c.primitive != value.Invalid && !isPrimitive:
+		in.w.ClassName(in.w.Named(value.Box(c.primitive).Name))
+	case c.name == "void" && !isPrimitive:
+		in.w.ClassName(in.w.Named(voidBox))
+	default:
+		in.w.ClassName(in.w.Named(c.name))
+	}
+}
+
+func (classCodec) write(out *Output, c *class) {
+	out.expect(value.ClassName, c)
+	out.classBody(out.r.ClassName().Name)
+}
+
+func (out *Output) classBody(name string) {
+	isPrimitive := name == "void" || value.Type{Name: name}.IsPrimitive()
+	if name == voidBox {
+		name = "void"
+	}
+	if !isClassName(name) {
+		out.refuse("%.80q is not the name of a class", name)
+	}
+	out.class(out.named(name))
+	out.Bool(isPrimitive)
+}
+
+// classValue writes a java.lang.Class that has no token, in a place declared as one.
+func (out *Output) classValue(name string) {
+	c := out.table.byKind[value.ClassName]
+	if !out.references || !out.referToEqual(c, c, name) {
+		out.begin(c, c, hidden)
+		out.classBody(name)
+	}
+}
+
+// box is the codec of a primitive's box.
+type box struct{}
+
+func (box) read(in *Input, c *class) { in.primitive(c.primitive, signed) }
+
+func (box) write(out *Output, c *class) {
+	out.expect(c.primitive, c)
+	out.primitive(c.primitive, signed)
+}

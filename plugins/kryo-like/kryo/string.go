@@ -1,0 +1,153 @@
+package kryo
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/blockserde/blockserde/plugins/internal/jtext"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// A string of 2 to 63 ASCII characters is those, with the top bit set on the
+// last. Any other starts with its UTF-16 length plus one: six bits in a byte that
+// has the top bit set, and then a varint if the next bit is set too.
+const (
+	topBit     = 0x80
+	moreBit    = 0x40
+	nullString = topBit
+
+	minShortASCII, maxShortASCII = 2, 63
+)
+
+// String reads a string, like readString, and reports whether it is not null.
+func (in *Input) String() (string, bool) {
+	text, ok := in.text()
+	return string(text), ok
+}
+
+// text reads a string, which is valid until the next read.
+func (in *Input) text() ([]byte, bool) {
+	if n := in.asciiLength(); n > 0 {
+		in.scratch = append(in.scratch[:0], in.Bytes(n)...)
+		in.scratch[n-1] &^= topBit
+		return in.scratch, true
+	}
+	return in.countedText()
+}
+
+// string reads a string or null as a token.
+func (in *Input) string() {
+	if n := in.asciiLength(); n > 0 {
+		in.w.StringBytes(in.src.Data[in.src.Pos : in.src.Pos+n])[n-1] &^= topBit
+		in.src.Pos += n
+	} else if text, ok := in.countedText(); ok {
+		in.w.StringBytes(text)
+	} else {
+		in.w.Null()
+	}
+}
+
+// asciiLength returns the length of the string that comes next, all of which is
+// then buffered, or 0 if that starts with its length.
+func (in *Input) asciiLength() int {
+	for n := 0; ; in.fill(n + 1) {
+		data := in.src.Data[in.src.Pos:]
+		if len(data) > 0 && data[0] >= topBit {
+			return 0
+		}
+		for ; n+8 <= len(data); n += 8 {
+			if tops := le.Uint64(data[n:]) & 0x8080808080808080; tops != 0 {
+				return n + bits.TrailingZeros64(tops)/8 + 1
+			}
+		}
+		for ; n < len(data); n++ {
+			if data[n] >= topBit {
+				return n + 1
+			}
+		}
+	}
+}
+
+func (in *Input) countedText() ([]byte, bool) {
+	first := in.Byte()
+	length := int64(first & (moreBit - 1))
+	if first&moreBit != 0 {
+		length |= int64(in.VarInt()) << 6
+	}
+	if length == 0 {
+		return nil, false
+	}
+	if length > math.MaxInt32 {
+		in.corrupt("a string claims %d characters", length-1)
+	}
+	units := int(length - 1)
+	if ascii := in.Bytes(units); jtext.IsASCII(ascii) {
+		return ascii, true
+	}
+	in.src.Pos -= units
+	size := in.measure(units)
+	var ok bool
+	if in.scratch, ok = jtext.Decode(in.scratch[:0], in.Bytes(size)); !ok {
+		in.src.Pos -= size
+		in.corrupt("a string holds bytes that encode no character")
+	}
+	return in.scratch, true
+}
+
+// measure returns the size in bytes of the next UTF-16 units.
+func (in *Input) measure(units int) (size int) {
+	for ; units > 0; units-- {
+		if size >= in.src.Buffered() {
+			in.fill(size + units)
+		}
+		switch lead := in.src.Data[in.src.Pos+size]; {
+		case lead >= 0xe0:
+			size += 3
+		case lead >= 0xc0:
+			size += 2
+		default:
+			size++
+		}
+	}
+	return size
+}
+
+// String writes a string, like writeString. Its null is the byte 0x80.
+func (out *Output) String(s string) { out.text([]byte(s)) }
+
+func (out *Output) text(s []byte) {
+	if len(s) < minShortASCII || len(s) > maxShortASCII || !jtext.IsASCII(s) {
+		out.countedText(s)
+		return
+	}
+	out.buf = append(out.buf, s...)
+	out.buf[len(out.buf)-1] |= topBit
+}
+
+func (out *Output) countedText(s []byte) {
+	units := len(s)
+	if !jtext.IsASCII(s) {
+		var err error
+		if out.scratch, units, err = jtext.Encode(out.scratch[:0], s, jtext.OneByteNUL); err != nil {
+			out.fail(err)
+		}
+		s = out.scratch
+	}
+	if length := uint32(units + 1); length < moreBit {
+		out.Byte(topBit | byte(length))
+	} else {
+		out.Byte(topBit | moreBit | byte(length))
+		out.VarInt(length >> 6)
+	}
+	out.Bytes(s)
+}
+
+// stringCodec is the codec of java.lang.String.
+type stringCodec struct{}
+
+func (stringCodec) read(in *Input, _ *class) { in.string() }
+
+func (stringCodec) write(out *Output, c *class) {
+	out.expect(value.String, c)
+	out.text(out.r.StringBytes())
+}
