@@ -32,6 +32,7 @@
 //	type=T       its declared type: a class or a primitive, T[], or T<A,B>
 //	as=T         the class that is written, where T is not the usual one for the declared type
 //	final        the declared type is a final class, which Kryo's bytes depend on
+//	open         it is not final though it seems so: an enum whose constants have bodies
 //	transient    it is neither written nor read; the tag "-" says the same
 //
 // Where the class path holds the class, its layout and serialVersionUID win,

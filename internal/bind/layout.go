@@ -158,7 +158,7 @@ func (p *plans) deriveLayout(s *structure, layout *value.Class) (err error) {
 			if declared.Name == "" {
 				declared.Name = value.ObjectClass
 			}
-			layout.Fields = append(layout.Fields, value.Field{Name: m.name, Type: declared, Final: m.final || p.isFinal(declared, m.goType)})
+			layout.Fields = append(layout.Fields, value.Field{Name: m.name, Type: declared, Final: m.final || !m.open && p.isFinal(declared, m.goType)})
 		}
 	}
 	return s.hidden

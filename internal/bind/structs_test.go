@@ -56,6 +56,14 @@ func TestLayoutFromTags(t *testing.T) {
 	}, must(b.Lookup("test.Dog")))
 }
 
+func TestOpenEnum(t *testing.T) {
+	type paint struct {
+		_     jvm.Class `jvm:"test.Paint"`
+		Color color     `jvm:",open"`
+	}
+	same(t, false, must(encode(newSetup(nil), paint{})).Classes[0].Fields[0].Final)
+}
+
 func TestOrders(t *testing.T) {
 	rex := dog{animal: animal{Name: "dog", Legs: 4}, Name: "Rex", Tricks: []string{"sit"}, Born: time.Unix(1, 0).UTC()}
 	for order, want := range map[value.Order]string{

@@ -51,9 +51,9 @@ func parseClassTag(tag string) (value.Class, error) {
 
 // fieldTag is what a field's tag says.
 type fieldTag struct {
-	name              string
-	declared, written value.Type
-	final, transient  bool
+	name                   string
+	declared, written      value.Type
+	final, open, transient bool
 }
 
 func parseFieldTag(tag string) (f fieldTag, err error) {
@@ -70,10 +70,12 @@ func parseFieldTag(tag string) (f fieldTag, err error) {
 			f.written, err = parseType(text)
 		case item == "final":
 			f.final = true
+		case item == "open":
+			f.open = true
 		case item == "transient":
 			f.transient = true
 		default:
-			err = fmt.Errorf("unknown option %q: a field takes type=, as=, final and transient", item)
+			err = fmt.Errorf("unknown option %q: a field takes type=, as=, final, open and transient", item)
 		}
 		if err != nil {
 			return f, err
