@@ -60,7 +60,7 @@ type classMap map[string]*value.Class
 func (m classMap) Lookup(name string) (*value.Class, error) { return m[name], nil }
 
 var awkwardNames = []string{
-	"a`b", `a"b`, `a\`, "*/x", "//go:embed", "`;func/**/init(){panic(1)};var/**/_=`", "%s%!", "\xff\xed\xa0\x80", "\ufeff\u202e\x00",
+	"a`b", `a"b`, `a\`, "*/x", "//go:embed", "`}func/**/init(){panic(1)}`", "%s%!", "\xff\xed\xa0\x80", "\ufeff\u202e\x00",
 	"Register", "register", "x", "X", "x2", "_", "$", "1st", "type", "名前", "ß", "JVMClass", "a.X", "b.X", "a.", "p$Q$$x", "E", "EX",
 }
 
@@ -104,16 +104,16 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
-// compile builds a file in the place of the fixtures.
+// compile builds a file as a package of this module.
 func compile(t *testing.T, source []byte) {
 	t.Helper()
 	dir := t.TempDir()
 	file, overlay := filepath.Join(dir, "a.go"), filepath.Join(dir, "overlay.json")
-	replace, err := json.Marshal(map[string]map[string]string{"Replace": {fixturesFile: file}})
+	replace, err := json.Marshal(map[string]map[string]string{"Replace": {"generated/a.go": file}})
 	must(t, err)
 	must(t, os.WriteFile(file, source, 0o600))
 	must(t, os.WriteFile(overlay, replace, 0o600))
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-overlay", overlay, "./internal/fixtures").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-overlay", overlay, "./generated").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 }

@@ -89,7 +89,7 @@ func tag(parts ...string) string {
 
 // checkTagName refuses a name that a tag would take for its own syntax, which has no escapes.
 func checkTagName(name string) error {
-	if name == "" || name == "-" || strings.ContainsAny(name, ",<>[]") || strings.ContainsFunc(name, unicode.IsSpace) {
+	if name == "" || name == "-" || strings.ContainsAny(name, ",;<>[]") || strings.ContainsFunc(name, unicode.IsSpace) {
 		return fmt.Errorf("a struct tag cannot hold the name %q: read the class as a jvm.Object", name)
 	}
 	return nil

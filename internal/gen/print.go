@@ -125,17 +125,18 @@ func (p *printer) classOptions(class *value.Class) []string {
 
 func (p *printer) fieldOptions(f value.Field) []string {
 	options := []string{p.tagName(f.Name)}
-	implied := p.implied(f.Type)
-	if !implied {
+	if !p.implied(f.Type) {
 		options = append(options, "type="+p.spell(f.Type))
 	}
-	// An enum's Go type does not tell whether its constants have bodies.
 	element := f.Type
 	for element.IsArray() {
 		element = element.Arg(0)
 	}
-	if f.Final && (!implied || element.Kind() != value.String && !element.Kind().IsPrimitive()) {
+	switch kind := element.Kind(); {
+	case f.Final && kind != value.String && !kind.IsPrimitive():
 		options = append(options, "final")
+	case !f.Final && p.isEnum(element): // its constants have bodies
+		options = append(options, "open")
 	}
 	return options
 }
