@@ -22,8 +22,8 @@ var verbatim = func() (table [256]bool) {
 
 // appendText appends s as a JSON string. If s is not WTF-8 it appends nothing.
 func appendText(dst, s []byte) (out []byte, ok bool) {
-	out = append(dst, '"')
-	done := 0
+	start, done := len(dst), 0
+	dst = append(dst, '"')
 	for i := 0; i < len(s); {
 		if verbatim[s[i]] {
 			i++
@@ -38,14 +38,14 @@ func appendText(dst, s []byte) (out []byte, ok bool) {
 			// The halves of a pair, each by itself, would read back as one character.
 			r, size = surrogate(s[i:]), 3
 			if r == 0 || utf16.DecodeRune(r, surrogate(s[i+size:])) != utf8.RuneError {
-				return dst, false
+				return dst[:start], false
 			}
 		}
-		out = appendEscape(append(out, s[done:i]...), r)
+		dst = appendEscape(append(dst, s[done:i]...), r)
 		i += size
 		done = i
 	}
-	return append(append(out, s[done:]...), '"'), true
+	return append(append(dst, s[done:]...), '"'), true
 }
 
 // surrogate returns the surrogate that s starts with, or 0.

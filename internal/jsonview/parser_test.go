@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
@@ -211,7 +212,7 @@ func FuzzPlainParser(f *testing.F) {
 		if _, printErr := printed(Options{}, b); printErr != nil {
 			t.Fatalf("bad tokens: %v", printErr)
 		}
-		if err != nil || len(b.Data) == 0 || strings.ContainsAny(text, "\r\n\x00\xff"+bom) {
+		if err != nil || len(b.Data) == 0 || !utf8.ValidString(text) || strings.ContainsAny(text, "\r\n\x00"+bom) {
 			return
 		}
 		if !jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
@@ -232,7 +233,9 @@ func BenchmarkParseWords(b *testing.B) {
 	text, w := words(), value.NewWriter(value.AsDeclared)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		for p := NewParser(strings.NewReader(text), wordOptions); p.Next(w) == nil; {
+		p := NewParser(strings.NewReader(text), wordOptions)
+		for err := p.Next(w); err == nil; {
+			err = p.Next(w)
 		}
 		w.Reset()
 	}

@@ -2,8 +2,8 @@ package jsonview
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -338,7 +338,7 @@ func (p *Printer) bitmap(portable []byte) {
 		return
 	}
 	// Runs let a few bytes stand for billions of numbers.
-	n := int(min(b.GetCardinality(), 1<<29-1))
+	n := int(min(b.GetCardinality(), math.MaxInt/8))
 	p.plain.reread += 4 * n
 	if !p.within(p.options.Limits.ArrayLength, n, "numbers in a bitmap") ||
 		!p.within(p.options.Limits.Expansion, p.plain.reread, "bytes of numbers in bitmaps") {
@@ -347,8 +347,7 @@ func (p *Printer) bitmap(portable []byte) {
 	p.put("[")
 	b.Iterate(func(x uint32) bool {
 		p.out = append(strconv.AppendUint(p.out, uint64(x), 10), ',')
-		n--
-		return n > 0
+		return true
 	})
 	p.out = shut(p.out, ']')
 }
@@ -364,11 +363,5 @@ func readBitmap(portable []byte) (b *roaring.Bitmap, err error) {
 	if err := b.UnmarshalBinary(portable); err != nil {
 		return nil, err
 	}
-	if err := b.Validate(); err != nil && !isWasteful(err) {
-		return nil, err
-	}
-	return b, nil
+	return b, b.Validate()
 }
-
-// isWasteful reports runs that only take more room than they need, as Java's can.
-func isWasteful(err error) bool { return errors.Is(err, roaring.ErrRunIntervalSize) }

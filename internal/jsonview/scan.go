@@ -179,9 +179,10 @@ func (s *scanner) unescape() []byte {
 	for s.err == nil {
 		switch c := s.buf[s.pos]; {
 		case c == '"':
-			s.unescaped = append(out, s.buf[done:s.pos]...)
+			out = append(out, s.buf[done:s.pos]...)
 			s.pos++
-			return s.unescaped
+			s.unescaped = out
+			return out
 		case c == '\\':
 			out = append(out, s.buf[done:s.pos]...)
 			out = appendWTF8(out, s.escape())

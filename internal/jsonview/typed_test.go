@@ -1,6 +1,7 @@
 package jsonview
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
 
 	"github.com/blockserde/blockserde/internal/typeexpr"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -53,6 +55,30 @@ func reprints(t *testing.T, text string, pairs bool) {
 	}
 	if again, err := printed(options, b); err != nil || again != text {
 		t.Fatalf("got %s%v\nwant %s", again, err, text)
+	}
+}
+
+func TestTypedViewKeepsScalars(t *testing.T) {
+	scalars := rapid.Custom(func(t *rapid.T) value.Batch {
+		return tokens(func(w *value.Writer) {
+			n, b := rapid.Int64().Draw(t, "n"), rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")
+			for k := value.Bool; k <= value.Double; k++ {
+				writeBits(w, k, uint64(n))
+				w.Array(k, b[:len(b)/k.Width()*k.Width()])
+			}
+			w.StringBytes(b)
+			w.String(rapid.String().Draw(t, "text"))
+			w.Date(n)
+			w.Time(w.Named(value.InstantClass), n, rapid.Int32Range(0, 1e9-1).Draw(t, "nanos"))
+			w.Decimal(w.Named(value.BigDecimalClass), b, rapid.Int32().Draw(t, "scale"))
+		})
+	})
+	for seed := range 500 {
+		want := scalars.Example(seed)
+		text := must(printed(Options{Typed: true}, want))
+		if got, err := parsed(text, Options{Typed: true}); err != nil || !bytes.Equal(got.Data, want.Data) {
+			t.Fatalf("seed %d: %v\n%s", seed, err, text)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package unsaferow_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"log"
 
@@ -27,13 +28,12 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer encoder.Close()
 
 	w := value.NewWriter(value.AsDeclared)
 	w.Object(&value.Class{Name: value.RowClass, Fields: columns}, len(columns))
 	w.Int(-1)
 	w.String("ab")
-	if err := encoder.Encode(w.Batch()); err != nil {
+	if err := errors.Join(encoder.Encode(w.Batch()), encoder.Close()); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Printf("size %x\n", out.Next(4))
