@@ -152,8 +152,10 @@ func (s *stream) receive(wait bool) (*transport.Frame, error) {
 	return f, nil
 }
 
+// progresses tells a frame that says something from mere chatter.
 func progresses(f *transport.Frame) bool {
-	return f != nil && (len(f.Data) > 0 || f.Ack > 0 || f.End || f.Lookup != nil || len(f.Classes) > 0)
+	return f != nil && (len(f.Data) > 0 || f.Ack > 0 || f.End ||
+		f.Lookup != nil || f.Failure != nil || len(f.Classes)+len(f.Usage) > 0)
 }
 
 // await is the only place where a plugin is found to hang, so a caller that is

@@ -44,7 +44,7 @@ var (
 	// ErrLost reports that the other end has gone.
 	ErrLost = errors.New("the connection was lost")
 	// ErrStalled reports that the other end takes no more frames.
-	ErrStalled = errors.New("it takes no more input")
+	ErrStalled = errors.New("hung: it takes no more input")
 	// ErrProtocol reports that the other end broke a rule.
 	ErrProtocol = errors.New("broke the protocol")
 	// ErrTooLarge reports a frame past [MaxFrame], which was not sent.
