@@ -3,6 +3,7 @@ package unsaferow
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/blockserde/blockserde/sdk/value"
@@ -19,7 +20,12 @@ type rowWriter struct {
 	depth  int // of options and references
 }
 
-func (w *rowWriter) grow(n int) { w.out = append(w.out, make([]byte, n)...) }
+// grow appends n zeros.
+func (w *rowWriter) grow(n int) {
+	start := len(w.out)
+	w.out = slices.Grow(w.out, n)[:start+n]
+	clear(w.out[start:])
+}
 
 func (w *rowWriter) checkSize() *flaw {
 	return exceeds(w.limits.RecordSize, len(w.out)-w.start, "bytes in a row")
