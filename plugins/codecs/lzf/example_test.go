@@ -19,7 +19,6 @@ func Example() {
 	}
 
 	r := lzf.NewReader(&compressed)
-	defer r.Close()
 	if _, err := io.Copy(os.Stdout, r); err != nil {
 		log.Fatal(err)
 	}

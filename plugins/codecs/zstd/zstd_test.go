@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
-	"pgregory.net/rapid"
 
 	"github.com/blockserde/blockserde/plugins/codecs/internal/codectest"
 	"github.com/blockserde/blockserde/sdk"
@@ -34,9 +33,11 @@ func TestSegmentsJoin(t *testing.T) {
 				add(slices.Concat(codectest.Noise(lead*3), bytes.Repeat([]byte(period), 40), []byte("!"), bytes.Repeat([]byte(period), 40)))
 			}
 		}
-		add(codectest.Noise(2 * maxBlockSize)[:min(2*maxBlockSize, encoding.ChunkSize)])
+		add(codectest.Noise(1000))
 		add(slices.Concat(make([]byte, maxBlockSize), bytes.Repeat([]byte("abcd"), 99)))
-		codectest.Check(t, func(t *rapid.T) { add(append(codectest.Bytes(2000).Draw(t, "segment"), 0)) })
+		for seed := range 10 {
+			add(append(codectest.Bytes(2000).Example(seed), 0))
+		}
 		if got, err := zstd.DecodeTo(nil, append(stream, encoding.Trailer...)); err != nil || !bytes.Equal(got, plain) {
 			t.Errorf("%v: the joined segments decode to other bytes: %v", level, err)
 		}

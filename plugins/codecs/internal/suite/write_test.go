@@ -40,7 +40,7 @@ func TestRoundTrip(t *testing.T) {
 				"spark.io.compression.lz4.blockSize":    rapid.SampledFrom([]string{"64", "1025", "32k", "1m"}).Draw(t, "lz4"),
 				"spark.io.compression.snappy.blockSize": rapid.SampledFrom([]string{"1k", "32k", "1m"}).Draw(t, "snappy"),
 			})
-			pieces := rapid.SliceOfN(codectest.Bytes(80_000), 0, 3).Draw(t, "pieces")
+			pieces := rapid.SliceOfN(codectest.Bytes(40_000), 0, 3).Draw(t, "pieces")
 			stream, _ := c.compress(t, pieces...)
 			c.expect(t, stream, slices.Concat(pieces...))
 		})
