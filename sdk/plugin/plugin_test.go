@@ -1,13 +1,13 @@
+//go:build unix
+
 package plugin_test
 
 import (
+	"bufio"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/blockserde/blockserde/internal/launch"
 )
 
 func TestMain(m *testing.M) {
@@ -25,14 +25,27 @@ func TestServeExplainsItselfWhenRunByHand(t *testing.T) {
 	}
 }
 
-func TestServeEndsWhenTheHostLetsGo(t *testing.T) {
-	p, err := launch.Start(t.Context(), launch.Config{Path: os.Args[0], Args: []string{"serve"}, Timeout: time.Minute})
+func TestServeEndsWithItsLifeline(t *testing.T) {
+	self, _ := os.Executable()
+	lifeline, host, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.Conn.Close() // so that no shutdown call can arrive
-	p.Stop()
-	if end := p.Error(nil); end.ExitStatus != "exit status 0" {
-		t.Errorf("ended with %q: %s", end.ExitStatus, end.Stderr)
+	defer lifeline.Close()
+	cmd := exec.CommandContext(t.Context(), self, "serve")
+	cmd.ExtraFiles = []*os.File{lifeline}
+	cmd.Env = []string{"BLOCKSERDE_PLUGIN=serve", "BLOCKSERDE_LIFELINE_FD=3", "PLUGIN_UNIX_SOCKET_DIR=.", "GORACE=atexit_sleep_ms=0"}
+	cmd.Dir = t.TempDir()
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	handshake, _ := bufio.NewReader(stdout).ReadString('\n')
+	host.Close()
+	if err := cmd.Wait(); err != nil || !strings.HasPrefix(handshake, "1|1|unix|") {
+		t.Errorf("said %q, and ended with %v", handshake, err)
 	}
 }
