@@ -23,6 +23,8 @@ func (g *getter) setScalar(t reflect.Type, c category) {
 		catUUID: g.getUUID, catBitmap: g.getBitmap,
 	}[c]
 	switch {
+	case t == durationType:
+		g.get = g.getDuration
 	case c == catString:
 		g.kind = value.String
 	case c == catBool || c == catFloat || c == catInteger && !isUnsigned(t.Kind()):

@@ -109,7 +109,7 @@ func (e *Encoding) null(as *value.Type) *failure {
 func (c *compiler) putPointer(plan *putter, t reflect.Type, as value.Type) (putFunc, *failure) {
 	elem, f := c.putter(t.Elem(), as)
 	// A row holds its columns by value.
-	tracked := c.hasIdentity(t.Elem()) && !as.IsPrimitive() && as.Name != value.RowClass
+	tracked := c.hasIdentity(t.Elem()) && !as.IsPrimitive() && !hasColumns(as)
 	if c.category(t.Elem()) == catGeneric {
 		plan = nil // it names its own class, wherever it stands
 	}

@@ -13,7 +13,7 @@ import (
 // canName reports whether the type may be a collection of the kind. A class that
 // the data model does not know is for the serializer to judge.
 func canName(as value.Type, k value.Kind) bool {
-	return as.Kind() == k || as.Kind() == value.Object && as.Name != value.RowClass
+	return as.Kind() == k || as.Kind() == value.Object && !hasColumns(as)
 }
 
 // listWriter writes a slice or an array.
@@ -94,7 +94,7 @@ type mapWriter struct {
 func (c *compiler) putMap(plan *putter, t reflect.Type, as value.Type) (put putFunc, f *failure) {
 	isSet := c.category(t) == catSet
 	switch {
-	case as.Name == value.RowClass && t.Key().Kind() == reflect.String:
+	case hasColumns(as) && t.Key().Kind() == reflect.String:
 		return c.putMapAsRow(t, as)
 	case isSet && !canName(as, value.Seq), !isSet && !canName(as, value.Map):
 		return nil, nil

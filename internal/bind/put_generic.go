@@ -22,7 +22,7 @@ func (c *compiler) putGeneric(t reflect.Type, declared value.Type) (putFunc, *fa
 			g.args[i] = &dynamic{declared: declared.Arg(i)}
 		}
 	}
-	if declared.Name == value.RowClass && declared.Fields != nil {
+	if declared.Fields != nil {
 		g.row = rowClass(declared)
 	}
 	var put putFunc
@@ -42,7 +42,7 @@ func (c *compiler) putGeneric(t reflect.Type, declared value.Type) (putFunc, *fa
 		put, kind = putClassName, value.ClassName
 	default:
 		// A class of the user's may extend a collection.
-		if put = g.putObject; declared.Kind() == value.Seq || declared.Kind() == value.Map {
+		if put = g.putObject; declared.Kind() == value.Seq || declared.Kind() == value.Map || hasColumns(declared) {
 			return put, nil
 		}
 	}

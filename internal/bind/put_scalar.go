@@ -16,6 +16,8 @@ import (
 
 func putPrimitive(t reflect.Type, as value.Type) putFunc {
 	switch k, from := as.Kind(), primitiveKind(t); {
+	case t == durationType && as.Name == value.DurationClass:
+		return putDuration
 	case from == value.Bool && k == value.Bool:
 		return func(e *Encoding, v reflect.Value) *failure { e.w.Bool(v.Bool()); return nil }
 	case from == value.Bool || k == value.Bool:

@@ -52,8 +52,12 @@ func (c *compiler) addMember(w *structWriter, m *member, as value.Type) *failure
 	return f.atField(m.goName)
 }
 
+// hasColumns reports whether a type brings its own layout: a row, or a SQL type
+// that is made like one.
+func hasColumns(t value.Type) bool { return t.Name == value.RowClass || t.Fields != nil }
+
 func rowClass(row value.Type) *value.Class {
-	return &value.Class{Name: value.RowClass, Fields: row.Fields}
+	return &value.Class{Name: row.Name, Fields: row.Fields}
 }
 
 // putTuple writes a tuple, or a row of as many columns.
@@ -62,7 +66,7 @@ func (c *compiler) putTuple(t reflect.Type, as value.Type) (putFunc, *failure) {
 	if err := s.fieldsErr(); err != nil {
 		return nil, fail(err)
 	}
-	if as.Name == value.RowClass && c.order == value.AsDeclared {
+	if hasColumns(as) && c.order == value.AsDeclared {
 		w.class, types = rowClass(as), nil
 		for _, column := range as.Fields {
 			types = append(types, column.Type)
@@ -84,7 +88,7 @@ func (c *compiler) putStruct(t reflect.Type, as value.Type) (putFunc, *failure) 
 	s := c.structure(t)
 	class, err := rowClass(as), s.err
 	switch {
-	case as.Name == value.RowClass:
+	case hasColumns(as):
 	case s.class.Name == "":
 		return func(*Encoding, reflect.Value) *failure {
 			return notSerializable(t, "it has no class, by a jvm.Class tag or by the registry")

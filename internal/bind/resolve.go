@@ -28,7 +28,7 @@ func (p *plans) resolve(t reflect.Type, declared value.Type, outer ...reflect.Ty
 	if slices.Contains(openTypes, declared.Name) {
 		declared = value.Type{}
 	}
-	if declared.Name == value.RowClass || slices.Contains(outer, t) {
+	if hasColumns(declared) || slices.Contains(outer, t) {
 		return declared
 	}
 	outer = append(outer, t)
@@ -119,7 +119,7 @@ func (m *member) writtenType(declared value.Type) value.Type {
 	}
 	switch declared.Kind() {
 	case value.Object, value.Seq, value.Map, value.Some, value.Tuple, value.Time:
-		if tagged.Name == "" || declared.Name == value.RowClass {
+		if tagged.Name == "" || hasColumns(declared) {
 			return declared
 		}
 		if tagged.Args == nil && !tagged.IsArray() {

@@ -131,7 +131,7 @@ func TestNoFieldIsDroppedSilently(t *testing.T) {
 	s := newSetup(nil, itemClass)
 	wantError(t, errorOf(encode(s, less{})), "lacks the field unit_count (short) of test.Item")
 	wantError(t, errorOf(encode(s, more{})), `more.Price: test.Item has no field "price"`)
-	wantError(t, errorOf(encode(s, hidden{count: 1})), "the field count of bind_test.hidden is unexported")
+	wantError(t, errorOf(encode(s, hidden{count: 1})), "bind_test.hidden is not serializable: its field count (int) is unexported")
 	b := must(encode(s, onPurpose{UnitCount: 5}))
 	same(t, "Item(2) 0s null", show(b))
 	same(t, onPurpose{}, must(decode[onPurpose](s, b)))
@@ -231,4 +231,23 @@ func TestRows(t *testing.T) {
 
 	s.declared = must(typeexpr.ParseSchema("x BIGINT, y INT"))
 	both(t, s, point{X: 1, Y: 2}, "Row(2) 1L 2")
+}
+
+func TestIntervals(t *testing.T) {
+	type row struct {
+		Gap struct{ Microseconds, Days, Months int }
+		Age string
+	}
+	s, r := newSetup(nil), row{Age: "P1Y"}
+	s.declared, r.Gap.Days = must(typeexpr.ParseSchema("gap INTERVAL, age INTERVAL YEAR")), 2
+	both(t, s, r, "Row(2) CalendarInterval(3) 0 2 0L Period:P1Y")
+
+	s.declared = value.Type{Name: value.DurationClass}
+	for text, d := range map[string]time.Duration{
+		"PT0S": 0, "PT25H": 25 * time.Hour, "PT1M0.000000001S": time.Minute + 1, "PT-1H-0.5S": -time.Hour - time.Second/2,
+		"PT-2562047H-47M-16.854775808S": -1 << 63,
+	} {
+		both(t, s, d, "Duration:"+text)
+	}
+	wantError(t, errorOf(decode[time.Duration](s, must(encode(s, "PT3000000H")))), "PT3000000H does not fit time.Duration")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/blockserde/blockserde/host/jvm"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -82,7 +83,9 @@ func (p *plans) addMembers(s *structure, t reflect.Type, index []int) error {
 		case f.Anonymous && tag.name == "" && !tag.transient && p.category(pointee(f.Type)) == catStruct:
 			err = p.embed(s, f)
 		case !f.IsExported() && !tag.transient:
-			s.hidden = fmt.Errorf(`the field %s of %v is unexported: export it, or tag it jvm:"-"`, f.Name, t)
+			s.hidden = &jvm.NotSerializableError{
+				Type: t.String(), Reason: fmt.Sprintf(`its field %s (%v) is unexported: export it, or tag it jvm:"-"`, f.Name, f.Type),
+			}
 		default:
 			err = s.add(f, tag)
 		}
