@@ -85,6 +85,10 @@ func (p *Parser) value(pl *plan) {
 		} else {
 			p.w.Null()
 		}
+	case pl.kind == value.Int:
+		p.w.Int(int32(p.integer(value.Int)))
+	case pl.kind == value.Long:
+		p.w.Long(p.integer(value.Long))
 	case pl.kind.IsPrimitive():
 		writeBits(p.w, pl.kind, p.primitive(pl.kind))
 	default:

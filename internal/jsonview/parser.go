@@ -62,8 +62,10 @@ func (p *Parser) Next(w *value.Writer) error {
 		if err := p.seekTypedValue(); err != nil {
 			return err
 		}
-	} else if err := p.beginLine(); err != nil {
-		return err
+	} else if !p.nextLineIsClean() {
+		if err := p.beginLine(); err != nil {
+			return err
+		}
 	}
 	start := w.Pos()
 	p.w = w
@@ -84,6 +86,17 @@ func (p *Parser) Next(w *value.Writer) error {
 }
 
 const bom = "\ufeff"
+
+// nextLineIsClean is beginLine for the usual case: a record right after a line feed.
+func (p *Parser) nextLineIsClean() bool {
+	rest := p.buf[p.pos:]
+	if len(rest) < 2 || rest[0] != '\n' || int8(rest[1]) <= ' ' {
+		return false
+	}
+	p.pos++
+	p.line, p.lineStart = p.line+1, p.pos
+	return true
+}
 
 // beginLine moves to the first token of the next line that has one.
 func (p *Parser) beginLine() error {
@@ -122,7 +135,7 @@ func (p *Parser) endLine() error {
 	}
 	p.ends = nil
 	if p.err != nil {
-		p.failure = p.err
+		p.failure, p.pos = p.err, len(p.buf)
 	}
 	return p.failure
 }
