@@ -248,7 +248,7 @@ func (l library) addScalaSequences() {
 		mutable.Seq mutable.Buffer`, spec{codec: abstract})
 	l.add(immutable, "!Nil$ !$colon$colon", spec{codec: scalaSeq, family: value.ScalaList})
 	l.choose(value.ScalaList, bySize("Nil$ $colon$colon"))
-	l.add(immutable, "Queue !Queue$EmptyQueue$", spec{codec: scalaSeq, family: immutable + "Queue"})
+	l.add(immutable, "Queue Queue$EmptyQueue$", spec{codec: scalaSeq, family: immutable + "Queue"})
 	l.add(mutable, "ArrayBuffer Queue "+either(v, "ListBuffer Stack ArrayDeque", "!ListBuffer"), spec{codec: scalaSeq})
 
 	l.add(immutable, either(v, "Vector !Vector0$ !Vector1", "!Vector"), spec{codec: scalaSeq, family: value.ScalaVector})
@@ -294,14 +294,15 @@ func (l library) addScalaSetsAndMaps() {
 	for noun, c := range map[string]collection{"Set": scalaSeq, "Map": scalaMap} {
 		// Each "_" stands for the noun.
 		named := func(names string) string { return strings.ReplaceAll(names, "_", noun) }
-		l.add(immutable, named("!_$Empty_$ !_$_1 !_$_2 !_$_3 !_$_4"), spec{codec: c, family: immutable + noun})
+		small := spec{codec: c, family: immutable + noun}
+		l.add(immutable, named("_$Empty_$ "+either(v, "!_$_1 !_$_2 !_$_3 !_$_4", "_$_1 _$_2 _$_3 _$_4")), small)
 		l.choose(immutable+noun, bySize(named("_$Empty_$ _$_1 _$_2 _$_3 _$_4 "+either(v, "Hash_", "Hash_$HashTrie_"))))
 
-		hashed := either(v, "!Hash_", "!Hash_$EmptyHash_$ Hash_$Hash_1 Hash_$HashTrie_")
+		hashed := either(v, "!Hash_", "Hash_$EmptyHash_$ Hash_$Hash_1 Hash_$HashTrie_")
 		l.add(immutable, named(hashed), spec{codec: c, family: immutable + "Hash" + noun})
 		l.choose(immutable+"Hash"+noun, bySize(strings.ReplaceAll(named(hashed), "!", "")))
 
-		l.add(immutable, named("List_ !List_$EmptyList_$ List_$Node"), spec{codec: c, family: immutable + "List" + noun})
+		l.add(immutable, named("List_ List_$EmptyList_$ List_$Node"), spec{codec: c, family: immutable + "List" + noun})
 		l.choose(immutable+"List"+noun, bySize(named("List_$EmptyList_$ List_$Node")))
 		l.add(mutable, named("LinkedHash_ Tree_"), spec{codec: c})
 	}
@@ -315,7 +316,10 @@ func (l library) addScalaSetsAndMaps() {
 	// The results of keySet, mapValues and withDefault are read back as plain ones.
 	l.add(immutable, either(v, "MapOps$ImmutableKeySet", "MapLike$ImmutableDefaultKeySet"), spec{codec: scalaSeq, family: value.ScalaSet})
 	l.add(immutable, "Map$WithDefault "+either(v, "", "!MapLike$$anon$1 !MapLike$$anon$2"), spec{codec: scalaMap, family: value.ScalaMap})
-	if v == sdk.Spark35 {
+	if v == sdk.Spark41 { // the exceptions among the classes above
+		l.add(immutable, "Map$Map3", spec{codec: scalaMap, family: value.ScalaMap})
+		l.add(immutable, "!ListMap$Node", spec{codec: scalaMap, family: immutable + "ListMap"})
+	} else {
 		l.add(immutable, "HashMap$HashMapCollision1", spec{codec: scalaMap, family: immutable + "HashMap"})
 		l.add(immutable, "HashSet$HashSetCollision1", wrapper("ks hash:int size:int", 0))
 	}
@@ -327,7 +331,7 @@ func (l library) addScalaWrappers() {
 	l.add(prefix, "MapWrapper", wrapper(strings.ReplaceAll(prefix, ".", "$")+"MapWrapper$$underlying"+outer, 0))
 	l.add(prefix, "IterableWrapper", wrapper("underlying", 0))
 	l.add(immutable, "Stream$Cons", wrapper("elements", final))
-	l.add(immutable, "!Stream$Empty$", spec{codec: collection{kind: value.Seq, count: alwaysEmpty}, family: value.ScalaList})
+	l.add(immutable, "Stream$Empty$", spec{codec: collection{kind: value.Seq, count: alwaysEmpty}, family: value.ScalaList})
 }
 
 func (l library) addSpark() {
