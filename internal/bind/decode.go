@@ -187,4 +187,9 @@ func (d *Decoding) clone(b []byte) []byte {
 	return d.arena[start : start+n : start+n]
 }
 
+// align makes the next clone start at a multiple of width, as a new allocation does.
+func (d *Decoding) align(width int) {
+	d.arena = d.arena[:min((len(d.arena)+width-1)&-width, cap(d.arena))]
+}
+
 func (d *Decoding) text(b []byte) string { return mem.String(d.clone(b)) }

@@ -82,25 +82,26 @@ func (l *listReader) getArray(d *Decoding, v reflect.Value) *failure {
 	if n > d.arrayLength.Max {
 		return exceeded(d.arrayLength, n, "elements")
 	}
-	if k == l.image && v.Type().Elem().Kind() == reflect.Uint8 {
-		v.SetBytes(d.clone(elements))
-		return d.remember(pos, l.plan, v)
-	}
-	if f := l.allocate(d, v, pos, n); f != nil {
-		return f
-	}
-	if k != l.image {
+	if k != l.image || n == 0 {
+		if f := l.allocate(d, v, pos, n); f != nil {
+			return f
+		}
 		return l.convert(d, v, k, elements)
 	}
-	image := mem.SliceImage(v)
-	if copy(image, elements); !mem.LittleEndian {
+	d.align(k.Width())
+	image := d.clone(elements)
+	if !mem.LittleEndian {
 		value.SwapBytes(k, image)
 	}
-	return nil
+	mem.SetSliceImage(v, image)
+	return d.remember(pos, l.plan, v)
 }
 
 // convert reads a primitive array's elements one by one, as tokens of their own.
 func (l *listReader) convert(d *Decoding, v reflect.Value, k value.Kind, elements []byte) *failure {
+	if len(elements) == 0 {
+		return nil
+	}
 	var r value.Reader
 	single := Decoding{plans: d.plans, r: &r, maxDepth: d.maxDepth, references: d.references}
 	var tokens []byte

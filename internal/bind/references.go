@@ -131,11 +131,11 @@ func (d *Decoding) remember(pos value.Pos, plan *getter, v reflect.Value) *failu
 // shared reads v, a pointer, map or slice, if that takes no new one: from null,
 // a reference, or a token that one has been made from.
 func (d *Decoding) shared(plan *getter, v reflect.Value) (done bool, f *failure) {
-	switch k := d.r.Peek(); {
-	case k == value.Null:
+	switch k := d.r.Peek(); k {
+	case value.Null:
 		d.r.Take(k)
 		return true, nil
-	case k == value.Ref:
+	case value.Ref:
 		return true, d.follow(plan, v)
 	default:
 		return d.replaying && d.recall(plan, v), nil

@@ -69,9 +69,9 @@ var workloads = []workload{
 	workloadOf("tuple", jvm.Tuple3[int64, string, float64]{V1: 1 << 40, V2: "blockserde", V3: 0.5}, 0),
 	workloadOf("struct", reading{Sensor: 1000, At: 1 << 40, Value: 0.5}, 0),
 	workloadOf("pointer", &reading{Sensor: 1000, At: 1 << 40, Value: 0.5}, 1),
-	workloadOf("vector", make([]float64, 64), 1),
+	workloadOf("vector", make([]float64, 128), 1),
 	workloadOf("bytes", make([]byte, 20), 0),
-	workloadOf("keyed vector", jvm.Tuple2[int64, []float32]{V1: 7, V2: make([]float32, 64)}, 1),
+	workloadOf("keyed vector", jvm.Tuple2[int64, []float32]{V1: 7, V2: make([]float32, 16)}, 0),
 }
 
 // An arena serves many strings, so its share of a record rounds down to none.

@@ -80,6 +80,7 @@ func TestContainers(t *testing.T) {
 	both(t, s, jvm.Map[point, bool]{{X: 1, Y: 2}: true, {X: 1}: false}, "Map(2) tuple(2) 1 0 false tuple(2) 1 2 true")
 	both(t, s, map[any]bool{"a": true, int32(2): true, nil: true, int32(1): true}, `HashMap(4) null true 1 true 2 true "a" true`)
 	both(t, s, jvm.Some(jvm.Option[string]{}), "Some None")
+	both(t, s, jvm.Tuple2[string, []int64]{V1: "odd", V2: []int64{1}}, `tuple(2) "odd" long[0100000000000000]`)
 	both(t, s, jvm.Some[*string](nil), "Some null")
 	both(t, s, jvm.Tuple2[string, []int8]{V1: "a", V2: []int8{1}}, `tuple(2) "a" byte[01]`)
 	both(t, s, &jvm.Mapping{Class: value.ScalaMap, Entries: []jvm.Entry{{Key: []byte{2}}, {Key: jvm.Product{true}}}},

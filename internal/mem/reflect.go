@@ -8,11 +8,27 @@ import (
 // SliceImage is [Image] for a slice whose type only the run time knows. It
 // panics unless the elements are numbers.
 func SliceImage(slice reflect.Value) []byte {
+	return unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*elementSize(slice))
+}
+
+// SetSliceImage makes a slice of numbers a view of image, which spares clearing
+// memory that is about to be overwritten. It panics unless image is aligned.
+func SetSliceImage(slice reflect.Value, image []byte) {
+	size := elementSize(slice)
+	if uintptr(unsafe.Pointer(unsafe.SliceData(image)))%uintptr(size) != 0 {
+		panic("mem: unaligned image of " + slice.Type().String())
+	}
+	// All slices have the same header, which counts elements.
+	n := len(image) / size
+	*(*[]byte)(unsafe.Pointer(slice.UnsafeAddr())) = image[:n:n]
+}
+
+func elementSize(slice reflect.Value) int {
 	element := slice.Type().Elem()
 	if k := element.Kind(); slice.Kind() != reflect.Slice || k < reflect.Int || k > reflect.Float64 {
 		panic("mem: no slice of numbers: " + slice.Type().String())
 	}
-	return unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*int(element.Size()))
+	return int(element.Size())
 }
 
 // Address is where a variable lies. It keeps the variable alive.

@@ -20,6 +20,15 @@ func TestSliceImage(t *testing.T) {
 	}
 }
 
+func TestSetSliceImage(t *testing.T) {
+	var got []float64
+	want := []float64{1, -2}
+	mem.SetSliceImage(reflect.ValueOf(&got).Elem(), mem.Image(want))
+	if !reflect.DeepEqual(got, want) || cap(got) != 2 || &got[0] != &want[0] {
+		t.Errorf("got %v with room for %d, want a view of %v", got, cap(got), want)
+	}
+}
+
 func TestSliceImageRefusesPointers(t *testing.T) {
 	defer func() {
 		if recover() == nil {
