@@ -45,5 +45,10 @@ func (b *PlainBuffer) NewReader() io.Reader {
 	for i, chunk := range b.chunks {
 		readers[i] = bytes.NewReader(chunk)
 	}
-	return io.MultiReader(readers...)
+	return memoryReader{io.MultiReader(readers...)}
 }
+
+type memoryReader struct{ io.Reader }
+
+// NeverWaits lets a plugin's stream read ahead.
+func (memoryReader) NeverWaits() bool { return true }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk"
 )
 
@@ -119,3 +120,6 @@ func (d *decrypter) readIV() error {
 	}
 	return err
 }
+
+// NeverWaits lets a plugin's stream read ahead, if the source allows that.
+func (d *decrypter) NeverWaits() bool { return stage.NeverWaits(d.source) }
