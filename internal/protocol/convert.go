@@ -139,7 +139,7 @@ func FromError(err error) *Failure {
 	}
 	f := &Failure{Fault: number[Fault](faults, e.Fault), Message: text(e.Message), Role: FromRole(sdk.Role(e.Layer))}
 	if e.Offset >= 0 {
-		f.Offset = &e.Offset
+		f.Place = &Failure_Offset{e.Offset}
 	}
 	return f
 }
@@ -150,8 +150,8 @@ func (f *Failure) SDK(of sdk.Info) error {
 	if e.Fault == "" {
 		e.Fault = sdk.ErrFailed
 	}
-	if f.Offset != nil {
-		e.Offset = *f.Offset
+	if f.Place != nil {
+		e.Offset = f.GetOffset()
 	}
 	return e
 }
@@ -165,8 +165,8 @@ func (o *Open) SetStream(s sdk.Stream) {
 		RecordSize: limit(l.RecordSize), ArrayLength: limit(l.ArrayLength), Depth: limit(l.Depth),
 		References: limit(l.References), Expansion: limit(l.Expansion), ChunkSize: limit(l.ChunkSize), Window: limit(l.Window),
 	}
-	if s.Classes != nil {
-		o.ClassesId = new(s.Classes.ID())
+	if o.NoClasses = s.Classes == nil; !o.NoClasses {
+		o.ClassesId = s.Classes.ID()
 	}
 }
 

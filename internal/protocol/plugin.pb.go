@@ -1085,8 +1085,10 @@ type Open struct {
 	// The stream is one value alone.
 	Single bool    `protobuf:"varint,7,opt,name=single,proto3" json:"single,omitempty"`
 	Limits *Limits `protobuf:"bytes,8,opt,name=limits,proto3" json:"limits,omitempty"`
-	// Equal for streams whose lookups give equal answers. Unset if the host answers none.
-	ClassesId     *uint64 `protobuf:"varint,9,opt,name=classes_id,json=classesId,proto3,oneof" json:"classes_id,omitempty"`
+	// Equal for streams whose lookups give equal answers.
+	ClassesId uint64 `protobuf:"varint,9,opt,name=classes_id,json=classesId,proto3" json:"classes_id,omitempty"`
+	// The host has no layouts to give, and classes_id means nothing.
+	NoClasses     bool `protobuf:"varint,10,opt,name=no_classes,json=noClasses,proto3" json:"no_classes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1178,10 +1180,17 @@ func (x *Open) GetLimits() *Limits {
 }
 
 func (x *Open) GetClassesId() uint64 {
-	if x != nil && x.ClassesId != nil {
-		return *x.ClassesId
+	if x != nil {
+		return x.ClassesId
 	}
 	return 0
+}
+
+func (x *Open) GetNoClasses() bool {
+	if x != nil {
+		return x.NoClasses
+	}
+	return false
 }
 
 type Limits struct {
@@ -1693,8 +1702,10 @@ type Failure struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Fault   Fault                  `protobuf:"varint,1,opt,name=fault,proto3,enum=blockserde.plugin.v1.Fault" json:"fault,omitempty"`
 	Message string                 `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
-	// Where in the bytes that the layer reads.
-	Offset *int64 `protobuf:"varint,3,opt,name=offset,proto3,oneof" json:"offset,omitempty"`
+	// Types that are valid to be assigned to Place:
+	//
+	//	*Failure_Offset
+	Place isFailure_Place `protobuf_oneof:"place"`
 	// The layer that failed. Needed only if the stream has two.
 	Role          Role `protobuf:"varint,4,opt,name=role,proto3,enum=blockserde.plugin.v1.Role" json:"role,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1745,9 +1756,18 @@ func (x *Failure) GetMessage() string {
 	return ""
 }
 
+func (x *Failure) GetPlace() isFailure_Place {
+	if x != nil {
+		return x.Place
+	}
+	return nil
+}
+
 func (x *Failure) GetOffset() int64 {
-	if x != nil && x.Offset != nil {
-		return *x.Offset
+	if x != nil {
+		if x, ok := x.Place.(*Failure_Offset); ok {
+			return x.Offset
+		}
 	}
 	return 0
 }
@@ -1758,6 +1778,17 @@ func (x *Failure) GetRole() Role {
 	}
 	return Role_ROLE_UNSPECIFIED
 }
+
+type isFailure_Place interface {
+	isFailure_Place()
+}
+
+type Failure_Offset struct {
+	// Where in the bytes that the layer reads.
+	Offset int64 `protobuf:"varint,3,opt,name=offset,proto3,oneof"`
+}
+
+func (*Failure_Offset) isFailure_Place() {}
 
 type Usage struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -1904,7 +1935,7 @@ const file_blockserde_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x06broken\x18\v \x01(\bR\x06broken\x12\x10\n" +
 	"\x03end\x18\f \x01(\bR\x03end\x12\x16\n" +
 	"\x06credit\x18\r \x01(\rR\x06credit\x12\x16\n" +
-	"\x06cancel\x18\x0e \x01(\bR\x06cancel\"\xde\x02\n" +
+	"\x06cancel\x18\x0e \x01(\bR\x06cancel\"\xe9\x02\n" +
 	"\x04Open\x12=\n" +
 	"\tdirection\x18\x01 \x01(\x0e2\x1f.blockserde.plugin.v1.DirectionR\tdirection\x12\x14\n" +
 	"\x05codec\x18\x02 \x01(\x04R\x05codec\x12\x1e\n" +
@@ -1915,10 +1946,12 @@ const file_blockserde_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05types\x18\x05 \x03(\v2\x1a.blockserde.plugin.v1.TypeR\x05types\x12\x14\n" +
 	"\x05exact\x18\x06 \x01(\bR\x05exact\x12\x16\n" +
 	"\x06single\x18\a \x01(\bR\x06single\x124\n" +
-	"\x06limits\x18\b \x01(\v2\x1c.blockserde.plugin.v1.LimitsR\x06limits\x12\"\n" +
+	"\x06limits\x18\b \x01(\v2\x1c.blockserde.plugin.v1.LimitsR\x06limits\x12\x1d\n" +
 	"\n" +
-	"classes_id\x18\t \x01(\x04H\x00R\tclassesId\x88\x01\x01B\r\n" +
-	"\v_classes_id\"\xa2\x03\n" +
+	"classes_id\x18\t \x01(\x04R\tclassesId\x12\x1d\n" +
+	"\n" +
+	"no_classes\x18\n" +
+	" \x01(\bR\tnoClasses\"\xa2\x03\n" +
 	"\x06Limits\x12<\n" +
 	"\vrecord_size\x18\x01 \x01(\v2\x1b.blockserde.plugin.v1.LimitR\n" +
 	"recordSize\x12>\n" +
@@ -1962,13 +1995,13 @@ const file_blockserde_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04args\x18\x02 \x03(\v2\x1a.blockserde.plugin.v1.TypeR\x04args\x123\n" +
 	"\x06fields\x18\x03 \x03(\v2\x1b.blockserde.plugin.v1.FieldR\x06fields\x12\x1c\n" +
 	"\tprecision\x18\x04 \x01(\x03R\tprecision\x12\x14\n" +
-	"\x05scale\x18\x05 \x01(\x03R\x05scale\"\xae\x01\n" +
+	"\x05scale\x18\x05 \x01(\x03R\x05scale\"\xa9\x01\n" +
 	"\aFailure\x121\n" +
 	"\x05fault\x18\x01 \x01(\x0e2\x1b.blockserde.plugin.v1.FaultR\x05fault\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1b\n" +
-	"\x06offset\x18\x03 \x01(\x03H\x00R\x06offset\x88\x01\x01\x12.\n" +
-	"\x04role\x18\x04 \x01(\x0e2\x1a.blockserde.plugin.v1.RoleR\x04roleB\t\n" +
-	"\a_offset\"\x91\x01\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\x12\x18\n" +
+	"\x06offset\x18\x03 \x01(\x03H\x00R\x06offset\x12.\n" +
+	"\x04role\x18\x04 \x01(\x0e2\x1a.blockserde.plugin.v1.RoleR\x04roleB\a\n" +
+	"\x05place\"\x91\x01\n" +
 	"\x05Usage\x12.\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x1a.blockserde.plugin.v1.RoleR\x04role\x12\x19\n" +
 	"\bbytes_in\x18\x02 \x01(\x03R\abytesIn\x12\x1b\n" +
@@ -2107,8 +2140,9 @@ func file_blockserde_plugin_v1_plugin_proto_init() {
 	if File_blockserde_plugin_v1_plugin_proto != nil {
 		return
 	}
-	file_blockserde_plugin_v1_plugin_proto_msgTypes[10].OneofWrappers = []any{}
-	file_blockserde_plugin_v1_plugin_proto_msgTypes[18].OneofWrappers = []any{}
+	file_blockserde_plugin_v1_plugin_proto_msgTypes[18].OneofWrappers = []any{
+		(*Failure_Offset)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

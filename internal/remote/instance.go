@@ -18,6 +18,8 @@ type instance struct {
 	request *protocol.ConstructRequest
 	turn    chan struct{} // held while constructing
 	last    atomic.Pointer[incarnation]
+	// The latest Open messages, since a run of small blocks repeats them.
+	writing, reading atomic.Pointer[opening]
 }
 
 type incarnation struct {

@@ -66,23 +66,6 @@ func (s *stream) begin(ctx context.Context, p *Plugin, job stage.Job, role sdk.R
 // main is the instance that faces the caller's values or plain bytes.
 func (s *stream) main() *instance { return cmp.Or(s.serializer, s.codec) }
 
-func (s *stream) openMessage(job stage.Job) (_ []byte, err error) {
-	open := &protocol.Open{Direction: protocol.Direction_DIRECTION_WRITE, Measure: job.Report != nil}
-	if s.reads {
-		open.Direction = protocol.Direction_DIRECTION_READ
-	}
-	if open.Codec, err = s.codec.idIn(s.ctx, s.process); err != nil {
-		return nil, err
-	}
-	if open.Serializer, err = s.serializer.idIn(s.ctx, s.process); err != nil {
-		return nil, err
-	}
-	if s.serializer != nil {
-		open.SetStream(job.Stream)
-	}
-	return protocol.Marshal(open), nil
-}
-
 // usable returns the error that a call must fail with, if any.
 func (s *stream) usable() error {
 	if s.closed {
@@ -245,18 +228,6 @@ func (s *stream) answer(wire []byte) error {
 	return nil
 }
 
-func (s *stream) noteUsage(messages [][]byte) error {
-	for _, wire := range messages {
-		var u protocol.Usage
-		if err := proto.Unmarshal(wire, &u); err != nil || len(s.usage) == 2 {
-			return s.violation("its account of the stream's layers makes no sense")
-		}
-		info := &s.layer(u.Role).info
-		s.usage = append(s.usage, stage.Usage{Role: info.Role, Class: info.Name, In: u.BytesIn, Out: u.BytesOut, Time: time.Duration(u.Nanoseconds)})
-	}
-	return nil
-}
-
 // release ends the stream, and reports its usage.
 func (s *stream) release() {
 	if s.closed {
@@ -273,21 +244,4 @@ func (s *stream) release() {
 	for _, u := range s.usage {
 		s.report(u)
 	}
-}
-
-// usageFromOutside stands in where the plugin gave no account, as for a stream
-// that was dropped. What passed between two layers is not known.
-func (s *stream) usageFromOutside() (usage []stage.Usage) {
-	for _, i := range []*instance{s.serializer, s.codec} {
-		if i != nil {
-			usage = append(usage, stage.Usage{Role: i.info.Role, Class: i.info.Name})
-		}
-	}
-	first, last := &usage[0], &usage[len(usage)-1]
-	first.Time = s.waited
-	if s.reads {
-		first, last = last, first
-	}
-	first.In, last.Out = s.sent, s.received
-	return usage
 }

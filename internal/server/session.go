@@ -78,8 +78,8 @@ func (s *session) run() error {
 	if plan.open.Measure {
 		job.Report = s.report
 	}
-	if plan.open.ClassesId != nil {
-		job.Stream.Classes = &hostClasses{s, *plan.open.ClassesId}
+	if job.Serializer != nil && !plan.open.NoClasses {
+		job.Stream.Classes = &hostClasses{s, plan.open.ClassesId}
 	}
 	switch reads := plan.open.Direction == protocol.Direction_DIRECTION_READ; {
 	case reads && job.Serializer != nil:

@@ -1,0 +1,51 @@
+package remote
+
+import (
+	"reflect"
+
+	"github.com/blockserde/blockserde/internal/protocol"
+	"github.com/blockserde/blockserde/internal/stage"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// opening is an Open message with all that it was made from.
+type opening struct {
+	key   openKey
+	types []value.Type
+	wire  []byte
+}
+
+type openKey struct {
+	codec, serializer, classes         uint64
+	measure, exact, single, hasClasses bool
+	limits                             value.Limits
+}
+
+// openMessage constructs the stream's instances, if the process lacks them.
+func (s *stream) openMessage(job stage.Job) (_ []byte, err error) {
+	key := openKey{measure: job.Report != nil, exact: job.Stream.Exact, single: job.Stream.Single, limits: job.Stream.Limits}
+	if key.hasClasses = s.classes != nil; key.hasClasses {
+		key.classes = s.classes.ID()
+	}
+	if key.codec, err = s.codec.idIn(s.ctx, s.process); err != nil {
+		return nil, err
+	}
+	if key.serializer, err = s.serializer.idIn(s.ctx, s.process); err != nil {
+		return nil, err
+	}
+	latest, direction := &s.main().writing, protocol.Direction_DIRECTION_WRITE
+	if s.reads {
+		latest, direction = &s.main().reading, protocol.Direction_DIRECTION_READ
+	}
+	if o := latest.Load(); o != nil && o.key == key && reflect.DeepEqual(o.types, job.Stream.Types) {
+		return o.wire, nil
+	}
+	open := &protocol.Open{Direction: direction, Codec: key.codec, Serializer: key.serializer, Measure: key.measure}
+	if s.serializer != nil {
+		open.SetStream(job.Stream)
+	}
+	// The message's own copy of the types is safe from the caller's changes.
+	o := &opening{key, open.Stream().Types, protocol.Marshal(open)}
+	latest.Store(o)
+	return o.wire, nil
+}
