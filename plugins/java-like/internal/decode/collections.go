@@ -1,0 +1,130 @@
+package decode
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// smallCollection is the size up to which Scala's Set and Map have a class for each size.
+const smallCollection = 4
+
+// collection emits a Map if the class is one, and else a Seq.
+func (d *decoder) collection(class string, items []item) bool {
+	switch {
+	case class == immutable+"HashSet" && len(items) > smallCollection:
+		class = value.ScalaSet
+	case class == immutable+"HashMap" && len(items) > 2*smallCollection:
+		class = value.ScalaMap
+	}
+	if isMap(class) {
+		return d.pairs(class, items)
+	}
+	return d.seq(class, items)
+}
+
+func isMap(class string) bool { return strings.HasSuffix(class, "Map") || class == util+"Hashtable" }
+
+// afterCount returns what follows a block of size bytes, if the int at offset
+// counts it in groups of width.
+func (d *decoder) afterCount(items []item, size, offset, width int) ([]item, bool) {
+	head, rest := d.head(items)
+	return rest, len(head) == size && int64(be.Uint32(head[offset:]))*int64(width) == int64(len(rest))
+}
+
+// counted converts a class whose custom data is a block and then the elements.
+// An empty name stands for the object's own class.
+func counted(size, offset int, class string) converter { return countedGroups(size, offset, 1, class) }
+
+func countedPairs(size, offset int, class string) converter {
+	return countedGroups(size, offset, 2, class)
+}
+
+func countedGroups(size, offset, width int, class string) converter {
+	return func(d *decoder, n *node) bool {
+		items, ok := d.afterCount(d.written(n), size, offset, width)
+		return ok && d.collection(cmp.Or(class, n.layout.class.Name), items)
+	}
+}
+
+// inFields converts a class that has a field for each element.
+func inFields(class string, names ...string) converter {
+	return func(d *decoder, n *node) bool {
+		var items [2 * smallCollection]item
+		for i, name := range names {
+			items[i] = d.field(n, name)
+		}
+		return d.collection(class, items[:len(names)])
+	}
+}
+
+// backed converts a class around an array, of which a field may give the part in use.
+func backed(array, size, class string) converter {
+	return func(d *decoder, n *node) bool {
+		if a := d.content(d.field(n, array), arrayNode); a != nil && a.primitive != value.Invalid && size == "" {
+			return d.unboxed(class, a)
+		}
+		items, ok := d.objects(d.field(n, array))
+		if used := d.intField(n, size); size != "" {
+			if used < 0 || used > len(items) {
+				return false
+			}
+			items = items[:used]
+		}
+		return ok && d.seq(class, items)
+	}
+}
+
+func (d *decoder) unboxed(class string, array *node) bool {
+	width := array.primitive.Width()
+	d.out.Seq(d.out.Named(class), array.size/width)
+	for b := d.bytesOf(array); len(b) > 0; b = b[width:] {
+		d.primitive(array.primitive, bigEndian(b[:width]))
+	}
+	return true
+}
+
+// wrapper converts a view to the collection that it shows.
+func wrapper(field string) converter {
+	return func(d *decoder, n *node) bool {
+		inner := d.object(d.field(n, field))
+		if inner == nil || inner.layout.form != convertedForm {
+			return false
+		}
+		ok := d.deeper() && inner.layout.convert(d, inner)
+		d.depth--
+		return ok
+	}
+}
+
+func (d *decoder) linkedHashMap(n *node) bool {
+	return d.field(n, "accessOrder").bits == 0 && countedPairs(8, 4, "")(d, n)
+}
+
+func (d *decoder) treeMap(n *node) bool {
+	return d.field(n, "comparator").kind == null && countedPairs(4, 0, "")(d, n)
+}
+
+func (d *decoder) treeSet(n *node) bool {
+	items := d.written(n)
+	if len(items) == 0 || items[0].kind != null { // the comparator
+		return false
+	}
+	items, ok := d.afterCount(items[1:], 4, 0, 1)
+	return ok && d.seq(n.layout.class.Name, items)
+}
+
+func (d *decoder) concurrentHashMap(n *node) bool {
+	items := d.written(n)
+	end := len(items) - 2
+	return end >= 0 && items[end].kind == null && items[end+1].kind == null && d.pairs(n.layout.class.Name, items[:end])
+}
+
+// collSer converts what List.of, Set.of, Map.of and Stream.toList make.
+func (d *decoder) collSer(n *node) bool {
+	classes := [...]string{1: value.JavaList, value.JavaSet, value.JavaMap, value.JavaList}
+	tag := d.intField(n, "tag") & 0xff
+	items, ok := d.afterCount(d.written(n), 4, 0, 1)
+	return ok && tag > 0 && tag < len(classes) && d.collection(classes[tag], items)
+}

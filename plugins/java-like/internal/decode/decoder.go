@@ -1,0 +1,309 @@
+// Package decode turns Java's object streams into tokens.
+//
+// A record of common values goes straight from bytes to tokens (direct.go). Any
+// other is parsed into nodes, one for each handle (parse.go), and emitted from
+// those: as it is written (exact.go), or as what it means (semantic.go).
+package decode
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/blockserde/blockserde/plugins/internal/source"
+	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+var be = binary.BigEndian
+
+// errWait puts off a record whose bytes have yet to arrive, while whole ones are in hand.
+var errWait = errors.New("the input has no more bytes yet")
+
+type decoder struct {
+	in     source.Buffer
+	out    *value.Writer
+	limits value.Limits
+	exact  bool
+	err    error
+
+	started   bool // the header has been read
+	scoped    bool // the Scope token of the current handles is out
+	holding   bool // the batch has values
+	start     int64
+	firstPos  value.Pos
+	depth     int
+	work      int  // bytes' worth of effort in this record that left no tokens
+	aborted   bool // the record met the mark of an aborted write
+	exception bool // the next record is that write's exception
+
+	graph
+	guesses
+	layouts   map[string]*layout
+	layoutKey []byte
+	keyBytes  int
+	text      []byte
+	implicit  wire.Output // the descriptors that an exact encoder knows by their Class
+	explicit  bool        // no further descriptor of this scope can be implicit
+}
+
+var decoders = sync.Pool{New: func() any { return &decoder{layouts: map[string]*layout{}} }}
+
+// stream keeps a closed Decoder away from the pooled state.
+type stream struct{ d *decoder }
+
+// New returns a Decoder of r.
+func New(r io.Reader, s sdk.Stream) sdk.Decoder {
+	d := decoders.Get().(*decoder)
+	d.in, d.out, d.limits, d.exact = source.New(r), value.NewWriter(value.PrimitivesFirst), s.Limits, s.Exact
+	return &stream{d}
+}
+
+func (s *stream) Decode() (value.Batch, error) {
+	d := s.d
+	if d == nil {
+		return value.Batch{}, io.ErrClosedPipe
+	}
+	d.out.Reset()
+	for d.holding = false; d.err == nil && d.out.Len() < value.BatchSize; {
+		before := d.out.Pos()
+		if d.record(); d.err != nil {
+			d.out.Truncate(before)
+		}
+		d.holding = d.out.Len() > 0
+	}
+	if errors.Is(d.err, errWait) {
+		d.in.Rewind(d.start)
+		d.err = nil
+	}
+	return d.out.Batch(), d.err
+}
+
+// maxPooled bounds the elements of a table that outlives its stream.
+const maxPooled = 16 << 10
+
+func (s *stream) Close() error {
+	d := s.d
+	if d == nil {
+		return nil
+	}
+	s.d = nil
+	d.in.Release()
+	d.out.Release()
+	if max(cap(d.nodes), cap(d.items), cap(d.stack), cap(d.bytes)/16, cap(d.text)/16, d.keyBytes) > maxPooled {
+		return nil
+	}
+	d.forget()
+	// A layout depends on nothing but its descriptor's bytes, so later streams can share it.
+	*d = decoder{graph: d.graph, layouts: d.layouts, layoutKey: d.layoutKey, keyBytes: d.keyBytes, text: d.text}
+	decoders.Put(d)
+	return nil
+}
+
+// forget drops all handles.
+func (d *decoder) forget() {
+	d.graph.truncate(extent{})
+	d.implicit.Forget()
+	d.scoped, d.explicit = false, false
+}
+
+func (d *decoder) fail(err error) {
+	if d.err == nil {
+		d.err = sdk.At(d.in.Offset(), err)
+	}
+}
+
+func (d *decoder) corrupt(back int, format string, args ...any) {
+	if d.err == nil {
+		d.err = sdk.ErrCorrupt.At(d.in.Offset()-int64(back), format, args...)
+	}
+}
+
+func (d *decoder) within(limit value.Limit, n int, things string) bool {
+	if n > limit.Max {
+		d.fail(limit.Check(n, things))
+	}
+	return d.err == nil
+}
+
+// need makes n bytes available.
+func (d *decoder) need(n int) bool { return len(d.in.Data)-d.in.Pos >= n || d.fill(n) }
+
+func (d *decoder) fill(n int) bool {
+	switch {
+	case !d.within(d.limits.RecordSize, int(d.in.Offset()-d.start)+n, "bytes in one record"):
+	case d.holding:
+		d.err = errWait
+	default:
+		if err := d.in.Fill(n); err != nil {
+			d.err = sdk.At(d.in.Offset()+int64(d.in.Buffered()), err)
+		}
+	}
+	return d.err == nil
+}
+
+// take reads n bytes that need has made available.
+func (d *decoder) take(n int) []byte {
+	d.in.Pos += n
+	return d.in.Data[d.in.Pos-n : d.in.Pos]
+}
+
+// number reads an unsigned big-endian number of n bytes, or 0 after a failure.
+func (d *decoder) number(n int) uint64 {
+	if !d.need(n) {
+		return 0
+	}
+	return bigEndian(d.take(n))
+}
+
+func bigEndian(b []byte) (n uint64) {
+	switch len(b) {
+	case 8:
+		return be.Uint64(b)
+	case 4:
+		return uint64(be.Uint32(b))
+	}
+	for _, digit := range b {
+		n = n<<8 | uint64(digit)
+	}
+	return n
+}
+
+// more reports whether a byte follows, where the input may properly end.
+func (d *decoder) more() bool {
+	if d.in.Buffered() > 0 {
+		return true
+	}
+	if d.holding {
+		d.err = errWait
+		return false
+	}
+	return d.in.Begin() == nil
+}
+
+// record reads one item of the top level.
+func (d *decoder) record() {
+	d.in.Keep()
+	d.start, d.depth, d.work = d.in.Offset(), 0, 0
+	switch {
+	case !d.started:
+		d.header()
+	case d.exception:
+		d.thrown()
+	case !d.more():
+		if d.err == nil {
+			d.fail(d.in.Begin())
+		}
+	case d.in.Data[d.in.Pos] == wire.Header[0]:
+		d.header()
+	case d.in.Data[d.in.Pos] == wire.Reset:
+		d.in.Pos++
+		d.restart(wire.NoteReset)
+	default:
+		d.value()
+	}
+}
+
+// header also accepts a further header, as where streams lie back to back in a spill file.
+func (d *decoder) header() {
+	for i := range len(wire.Header) {
+		if b := byte(d.number(1)); b != wire.Header[i] {
+			d.corrupt(i+1, "not a Java object stream, which starts with %x", wire.Header)
+		}
+	}
+	if d.err == nil && d.started {
+		d.restart(wire.NoteHeader)
+	}
+	d.started = d.started || d.err == nil
+}
+
+func (d *decoder) restart(note string) {
+	d.forget()
+	if d.exact {
+		d.out.Note(note, 0)
+	}
+}
+
+func (d *decoder) value() {
+	if !d.scoped {
+		d.out.Scope()
+	}
+	d.firstPos = d.out.Pos()
+	before := d.extent()
+	if d.exact || !d.direct() {
+		d.truncate(before)
+		if d.err != nil {
+			return
+		}
+		d.in.Rewind(d.start)
+		d.out.Truncate(d.firstPos)
+		d.emit(d.parseRecord())
+	}
+	if d.within(d.limits.References, len(d.nodes), "objects since the last reset") &&
+		d.within(d.limits.RecordSize, max(int(d.in.Offset()-d.start), int(d.out.Pos()-d.firstPos)), "bytes in one record") {
+		d.scoped = true
+	}
+}
+
+func (d *decoder) emit(it item) {
+	switch {
+	case d.err != nil:
+		return
+	case d.exact && it.kind == absent:
+	case d.exact:
+		d.exactItem(it)
+	case d.aborted:
+		d.out.Truncate(d.firstPos)
+	case it.kind == block:
+		d.data([]item{it})
+	default:
+		d.semantic(it)
+	}
+	if d.aborted {
+		d.forget()
+		d.exception = true
+	}
+}
+
+// thrown reads the exception that follows an aborted write, between two resets.
+func (d *decoder) thrown() {
+	it := d.parseRecord()
+	if d.aborted || d.object(it) == nil {
+		d.corrupt(0, "no exception follows an aborted write")
+	}
+	if d.err != nil {
+		return
+	}
+	if !d.exact {
+		reason := d.object(it).layout.class.Name
+		if message, ok := d.string(d.field(d.object(it), "detailMessage")); ok {
+			reason += ": " + string(message)
+		}
+		d.err = sdk.ErrCorrupt.At(d.start-1, "the write was aborted by %s", reason)
+		return
+	}
+	d.out.Scope()
+	d.firstPos = d.out.Pos()
+	d.out.Note(wire.NoteException, 1)
+	d.exactItem(it)
+	d.forget()
+	d.exception = false
+}
+
+// deeper enters a value, and reports whether that is allowed. The caller leaves it again.
+func (d *decoder) deeper() bool {
+	d.depth++
+	return d.within(d.limits.Depth, d.depth, "levels of nesting")
+}
+
+// spend bounds what a record makes of shared parts: its tokens and effort
+// beyond what its own bytes account for.
+func (d *decoder) spend(work int) bool {
+	const tokensPerByte = 4
+	d.work += work
+	made := int(d.out.Pos() - d.firstPos)
+	return d.within(d.limits.RecordSize, made, "bytes in one record") &&
+		d.within(d.limits.Expansion, made+d.work-tokensPerByte*int(d.in.Offset()-d.start), "bytes expanded from shared values")
+}

@@ -1,0 +1,179 @@
+package decode
+
+import (
+	"math"
+
+	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// shortString is the size up to which a reference to a string yields a copy.
+const shortString = 128
+
+// direct turns a value straight into tokens, and reports whether it could: its
+// classes must be known already, and none may have custom data.
+func (d *decoder) direct() bool {
+	if !d.need(1) {
+		return false
+	}
+	tag := d.in.Data[d.in.Pos]
+	d.in.Pos++
+	switch tag {
+	case wire.Null:
+		d.out.Null()
+		return true
+	case wire.String:
+		return d.directString()
+	case wire.Reference:
+		return d.directReference()
+	case wire.Object, wire.Array:
+		l := d.knownClass()
+		if l == nil || d.depth >= d.limits.Depth.Max || len(d.nodes) > d.limits.References.Max {
+			return false
+		}
+		if tag == wire.Array {
+			return d.directArray(l)
+		}
+		return l.isDirect && d.directObject(l)
+	}
+	return false
+}
+
+func (d *decoder) knownClass() *layout {
+	if !d.need(5) {
+		return nil
+	}
+	b := d.take(5)
+	handle := uint(be.Uint32(b[1:]) - wire.FirstHandle)
+	if b[0] != wire.Reference || handle >= uint(len(d.nodes)) || d.nodes[handle].kind != descriptorNode {
+		return nil
+	}
+	return d.nodes[handle].layout
+}
+
+func (d *decoder) directString() bool {
+	if !d.need(2) {
+		return false
+	}
+	size := int(be.Uint16(d.take(2)))
+	if !d.need(size) {
+		return false
+	}
+	modified := d.take(size)
+	n := d.define(stringNode, nil)
+	// A later descriptor may refer to any string as the type of a field.
+	if size <= shortString || modified[0] == 'L' || modified[0] == '[' {
+		n.opaque, n.start, n.size = false, d.keep(modified), size
+	}
+	d.out.StringBytes(d.unmodified(modified))
+	return d.err == nil
+}
+
+// define gives a handle to the value whose token comes next.
+func (d *decoder) define(kind nodeKind, l *layout) *node {
+	d.nodes = append(d.nodes, node{})
+	n := &d.nodes[len(d.nodes)-1]
+	n.kind, n.opaque, n.layout, n.pos = kind, true, l, d.out.Pos()
+	return n
+}
+
+// directReference leaves to the general path a target that has no tokens yet,
+// since making them changes nodes that a retreat would not restore.
+func (d *decoder) directReference() bool {
+	it := d.reference()
+	n := d.node(it)
+	if n == nil || n.pos == 0 {
+		return false
+	}
+	d.semantic(it)
+	return d.err == nil
+}
+
+func (d *decoder) directObject(l *layout) bool {
+	n := d.define(objectNode, l)
+	kinds := l.kinds
+	switch l.form {
+	case boxForm:
+		n.kind, n.primitive, n.opaque = boxNode, kinds[0], false
+		n.start = d.number(kinds[0].Width())
+		d.primitive(kinds[0], n.start)
+		return d.err == nil
+	case tupleForm:
+		for ; len(kinds) > len(l.slots); kinds = kinds[1:] {
+			if kinds[0] != value.Object || byte(d.number(1)) != wire.Null {
+				return false
+			}
+		}
+		d.out.Tuple(len(kinds))
+	case someForm:
+		d.out.Some()
+	default:
+		d.out.Object(l.class, len(kinds))
+	}
+	d.depth++
+	for _, kind := range kinds {
+		if kind != value.Object {
+			d.primitive(kind, d.number(kind.Width()))
+		} else if !d.direct() {
+			return false
+		}
+	}
+	d.depth--
+	return d.err == nil
+}
+
+func (d *decoder) directArray(l *layout) bool {
+	n := d.arrayLength()
+	if d.err != nil || l.elem == value.Invalid {
+		return false
+	}
+	d.define(arrayNode, l)
+	if l.elem != value.Object {
+		if !d.need(n * l.elem.Width()) {
+			return false
+		}
+		d.array(l.elem, d.take(n*l.elem.Width()))
+		return true
+	}
+	d.out.Seq(l.class, n)
+	d.depth++
+	for range n {
+		if !d.direct() {
+			return false
+		}
+	}
+	d.depth--
+	return true
+}
+
+func (d *decoder) primitive(kind value.Kind, bits uint64) {
+	switch kind {
+	case value.Long:
+		d.out.Long(int64(bits))
+	case value.Int:
+		d.out.Int(int32(bits))
+	case value.Double:
+		d.out.Double(math.Float64frombits(bits))
+	case value.Float:
+		d.out.Float(math.Float32frombits(uint32(bits)))
+	case value.Bool:
+		d.out.Bool(bits != 0)
+	case value.Byte:
+		d.out.Byte(int8(bits))
+	case value.Char:
+		d.out.Char(uint16(bits))
+	default:
+		d.out.Short(int16(bits))
+	}
+}
+
+// array emits a primitive array from its big-endian elements.
+func (d *decoder) array(elem value.Kind, stored []byte) {
+	elements := d.out.Array(elem, stored)
+	value.SwapBytes(elem, elements)
+	if elem == value.Bool {
+		for i, b := range elements {
+			elements[i] = min(b, 1)
+		}
+	}
+}

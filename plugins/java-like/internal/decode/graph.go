@@ -1,0 +1,169 @@
+package decode
+
+import "github.com/blockserde/blockserde/sdk/value"
+
+// An item is what stands in one place: a field, an element or a piece of custom data.
+type item struct {
+	kind      itemKind
+	primitive value.Kind
+	long      bool // a block with a 32-bit length, or custom data that has its end mark
+	size      uint32
+	// bits is a primitive's value, a handle, or where a block's bytes or custom data's items start.
+	bits uint64
+}
+
+type itemKind uint8
+
+const (
+	absent itemKind = iota
+	null
+	primitive
+	fresh     // a node, where the stream defines it
+	reference // a node, where the stream refers to it
+	block
+	custom
+)
+
+// A node is what a handle stands for.
+type node struct {
+	kind nodeKind
+	// primitive is the kind of a box or of an array's elements.
+	primitive value.Kind
+	// opaque tells that only the tokens at pos hold the content.
+	opaque   bool
+	long     bool // a string with a 64-bit length
+	isModule bool // a proxy that has been emitted as a Scala object
+	// start and size locate the bytes of a string or primitive array, or else
+	// the items. A box has its value in start.
+	size   int
+	start  uint64
+	layout *layout
+	// pos is the position of the node's token, or 0, where no value stands.
+	pos value.Pos
+}
+
+type nodeKind uint8
+
+const (
+	stringNode nodeKind = iota
+	boxNode
+	objectNode // items: the values in the stream's order
+	arrayNode
+	enumNode // items: the name
+	classNode
+	descriptorNode // layout is nil until the descriptor is whole
+)
+
+// graph holds all that the stream has defined since its last reset.
+type graph struct {
+	nodes []node
+	items []item
+	bytes []byte
+	stack []item // of the containers still open
+	// syntax tells, in an exact stream, how each node but a string was written.
+	syntax map[int]*syntax
+}
+
+type extent struct{ nodes, items, bytes int }
+
+func (g *graph) extent() extent { return extent{len(g.nodes), len(g.items), len(g.bytes)} }
+
+func (g *graph) truncate(e extent) {
+	g.nodes, g.items, g.bytes, g.stack = g.nodes[:e.nodes], g.items[:e.items], g.bytes[:e.bytes], g.stack[:0]
+	if e.nodes == 0 {
+		g.syntax = nil
+	}
+}
+
+func (g *graph) add(n node) item {
+	g.nodes = append(g.nodes, n)
+	return item{kind: fresh, bits: uint64(len(g.nodes) - 1)}
+}
+
+func (g *graph) keep(b []byte) (start uint64) {
+	g.bytes = append(g.bytes, b...)
+	return uint64(len(g.bytes) - len(b))
+}
+
+// pop moves the items from base on off the stack.
+func (g *graph) pop(base int) (start uint64, size int) {
+	start, size = uint64(len(g.items)), len(g.stack)-base
+	g.items, g.stack = append(g.items, g.stack[base:]...), g.stack[:base]
+	return start, size
+}
+
+func (g *graph) node(it item) *node {
+	if it.kind == fresh || it.kind == reference {
+		return &g.nodes[it.bits]
+	}
+	return nil
+}
+
+// content returns an item's node if it is of the kind and its content is at hand.
+func (g *graph) content(it item, kind nodeKind) *node {
+	if n := g.node(it); n != nil && n.kind == kind && !n.opaque {
+		return n
+	}
+	return nil
+}
+
+func (g *graph) object(it item) *node    { return g.content(it, objectNode) }
+func (g *graph) children(n *node) []item { return g.items[n.start:][:n.size:n.size] }
+func (g *graph) bytesOf(n *node) []byte  { return g.bytes[n.start:][:n.size:n.size] }
+func (g *graph) block(it item) []byte    { return g.bytes[it.bits:][:it.size:it.size] }
+func (g *graph) inside(it item) []item   { return g.items[it.bits:][:it.size:it.size] }
+
+// className returns the class of an object or enum constant, or of the module that a proxy stands for.
+func (g *graph) className(it item) string {
+	n := g.node(it)
+	switch {
+	case n == nil || n.layout == nil || n.kind != objectNode && n.kind != enumNode:
+		return ""
+	case n.layout.form == moduleProxyForm:
+		if class := g.moduleOf(n); class != nil {
+			return class.class.Name
+		}
+	}
+	return n.layout.class.Name
+}
+
+func (g *graph) moduleOf(proxy *node) *layout {
+	if class := g.content(g.field(proxy, "moduleClass"), classNode); class != nil {
+		return class.layout
+	}
+	return nil
+}
+
+// field returns the first field of that name, which is absent if there is none.
+func (g *graph) field(n *node, name string) item {
+	if n != nil && !n.opaque {
+		if i, ok := n.layout.byName[name]; ok && i < n.size {
+			return g.children(n)[i]
+		}
+	}
+	return item{}
+}
+
+// intField returns an int field, or -1.
+func (g *graph) intField(n *node, name string) int {
+	if it := g.field(n, name); it.primitive == value.Int {
+		return int(int32(it.bits))
+	}
+	return -1
+}
+
+// written returns the first custom data of an object.
+func (g *graph) written(n *node) []item {
+	if it := g.field(n, ""); it.kind == custom {
+		return g.inside(it)
+	}
+	return nil
+}
+
+// head splits custom data into the bytes that it starts with and the rest.
+func (g *graph) head(items []item) ([]byte, []item) {
+	if len(items) > 0 && items[0].kind == block {
+		return g.block(items[0]), items[1:]
+	}
+	return nil, items
+}

@@ -1,0 +1,156 @@
+package decode
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// A layout is a class as a descriptor gives it. Equal descriptors share one, so
+// that the class table does not grow with each reset.
+type layout struct {
+	id     uint32
+	class  *value.Class
+	super  *layout
+	flags  byte
+	levels int
+	// own are the kinds of the class's own fields: a primitive, or else value.Object.
+	own  []value.Kind
+	elem value.Kind // of an array: a primitive, or else value.Object
+
+	// The rest is set by prepare, at the class's first object.
+	prepared bool
+	form     form
+	parts    []*layout    // the levels that hold anything, topmost first
+	kinds    []value.Kind // of all values in the stream's order, with value.Data for custom data
+	slots    []int        // for each slot of a token, the index of its value
+	byName   map[string]int
+	inOrder  bool // slots changes nothing
+	isDirect bool // the token's values are the stream's last ones, in order
+	module   *value.Class
+	convert  converter
+}
+
+// A form is the token that an object is, as far as its class tells.
+type form uint8
+
+const (
+	plainForm form = iota
+	boxForm
+	tupleForm
+	someForm
+	moduleForm
+	moduleProxyForm
+	convertedForm
+)
+
+// prepare is put off until an object needs it, since it takes time in
+// proportion to the fields of all parents.
+func (l *layout) prepare() {
+	l.prepared, l.byName = true, map[string]int{}
+	if l.class.Is(value.Externalizable) {
+		l.kinds, l.slots, l.byName[""] = []value.Kind{value.Data}, []int{0}, 0
+	} else {
+		l.flatten()
+	}
+	l.inOrder = slices.IsSorted(l.slots)
+	l.form = l.classify()
+	l.isDirect = l.form < moduleForm && slices.IsSorted(l.slots) && !slices.Contains(l.kinds, value.Data)
+}
+
+func (l *layout) flatten() {
+	for level := l; level != nil; level = level.super {
+		if len(level.own) > 0 || level.class.Is(value.WritesObject) {
+			l.parts = append(l.parts, level)
+		}
+	}
+	slices.Reverse(l.parts)
+	index := map[value.Slot]int{}
+	add := func(slot value.Slot, name string, kind value.Kind) {
+		if _, taken := l.byName[name]; !taken {
+			l.byName[name] = len(l.kinds)
+		}
+		index[slot], l.kinds = len(l.kinds), append(l.kinds, kind)
+	}
+	for _, level := range l.parts {
+		for i, kind := range level.own {
+			name := level.class.Fields[i].Name
+			// Scala puts the owner's name before that of a private field that an inner class uses.
+			if _, short, ok := strings.Cut(name, "$$"); ok {
+				name = short
+			}
+			add(value.Slot{Owner: level.class, Field: &level.class.Fields[i]}, name, kind)
+		}
+		if level.class.Is(value.WritesObject) {
+			add(value.Slot{Owner: level.class}, "", value.Data)
+		}
+	}
+	for _, slot := range l.class.Slots(value.PrimitivesFirst) {
+		l.slots = append(l.slots, index[slot])
+	}
+}
+
+var (
+	tupleName = regexp.MustCompile(`^(scala\.Tuple\d+)(\$mc[A-Z]+\$sp)?$`)
+	localName = regexp.MustCompile(`\$\d+\$$`)
+)
+
+func (l *layout) classify() form {
+	name := l.class.Name
+	kind := value.Type{Name: name}.Kind()
+	_, isInner := l.byName["$outer"]
+	switch l.convert = converters[name]; {
+	case kind.IsPrimitive() && slices.Equal(l.kinds, []value.Kind{kind}):
+		return boxForm
+	case name == "scala.Some" && slices.Equal(l.kinds, []value.Kind{value.Object}):
+		return someForm
+	case name == wire.ModuleProxy:
+		return moduleProxyForm
+	case l.findElements():
+		return tupleForm
+	case l.convert != nil:
+		return convertedForm
+	case strings.HasSuffix(name, "$") && !isInner && !localName.MatchString(name) && !l.class.Is(value.Externalizable):
+		// Scala 2.12 writes a static object's fields, and drops them on reading.
+		return moduleForm
+	}
+	return plainForm
+}
+
+// findElements makes the slots those of a tuple's elements, if the class is a
+// tuple. A specialised one leaves its parent's fields null.
+func (l *layout) findElements() bool {
+	match := tupleName.FindStringSubmatch(l.class.Name)
+	if match == nil || (value.Type{Name: match[1]}).Kind() != value.Tuple || slices.Contains(l.kinds, value.Data) {
+		return false
+	}
+	slots := make([]int, len(l.own))
+	for i := range slots {
+		slots[i] = len(l.kinds) - len(l.own) + i
+	}
+	if len(slots) == 0 || value.TupleOf(make([]value.Type, len(slots))...).Name != match[1] {
+		return false
+	}
+	// By name, _10 stands before _2.
+	nameOf := func(i int) string { return l.class.Fields[i-len(l.kinds)+len(l.own)].Name }
+	slices.SortStableFunc(slots, func(a, b int) int {
+		if longer := len(nameOf(a)) - len(nameOf(b)); longer != 0 {
+			return longer
+		}
+		return strings.Compare(nameOf(a), nameOf(b))
+	})
+	l.slots = slots
+	return true
+}
+
+// asModule returns the class as a Scala object, which has no slots.
+func (l *layout) asModule() *value.Class {
+	if l.module == nil {
+		flags := l.class.Flags&value.HasUID | value.Serializable | value.IsModule
+		l.module = &value.Class{Name: l.class.Name, UID: l.class.UID, Flags: flags}
+	}
+	return l.module
+}

@@ -1,0 +1,191 @@
+package decode
+
+import (
+	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// A converter emits an object as the token that it stands for. If the object is
+// not as expected, or the token would lose some of it, it emits nothing and
+// reports false.
+type converter func(d *decoder, n *node) bool
+
+// semantic emits an item. A node gets its tokens where it is first needed, which
+// for a part of a converted object may be at a reference to it.
+func (d *decoder) semantic(it item) {
+	n := d.node(it)
+	switch {
+	case it.kind == null:
+		d.out.Null()
+	case it.kind == primitive:
+		d.primitive(it.primitive, it.bits)
+	case n == nil:
+		d.out.Absent()
+	case n.kind == boxNode:
+		n.pos = d.out.Pos()
+		d.primitive(n.primitive, n.start)
+	case !d.spend(0):
+	case n.pos != 0 && !n.isCopied():
+		d.out.Ref(n.pos)
+	default:
+		n.pos = d.out.Pos()
+		d.semanticNode(n)
+	}
+}
+
+// isCopied reports whether a value is emitted again in place of a Ref, since its
+// identity means nothing and its token is small.
+func (n *node) isCopied() bool {
+	switch n.kind {
+	case stringNode:
+		return !n.opaque && n.size <= shortString
+	case objectNode:
+		return n.layout.form == moduleForm || n.layout.form == moduleProxyForm && n.isModule
+	default:
+		return n.kind != arrayNode
+	}
+}
+
+func (d *decoder) semanticNode(n *node) {
+	switch {
+	case n.kind == stringNode:
+		d.out.StringBytes(d.unmodified(d.bytesOf(n)))
+	case n.kind == enumNode:
+		name, _ := d.string(d.children(n)[0])
+		d.out.Enum(n.layout.class, string(name))
+	case n.kind == classNode || n.kind == descriptorNode:
+		d.out.ClassName(n.layout.class)
+	case n.kind == arrayNode && n.primitive != value.Invalid:
+		d.array(n.primitive, d.bytesOf(n))
+	case !d.deeper():
+	case n.kind == arrayNode:
+		d.out.Seq(n.layout.class, n.size)
+		d.each(d.children(n))
+		d.depth--
+	default:
+		d.semanticObject(n)
+		d.depth--
+	}
+}
+
+func (d *decoder) each(items []item) {
+	for i := 0; i < len(items) && d.err == nil; i++ {
+		d.semantic(items[i])
+	}
+}
+
+func (d *decoder) semanticObject(n *node) {
+	l := n.layout
+	switch {
+	case l.form == tupleForm:
+		d.out.Tuple(len(l.slots))
+	case l.form == someForm:
+		d.out.Some()
+	case l.form == moduleForm:
+		d.module(l)
+		return
+	case l.form == moduleProxyForm && d.moduleOf(n) != nil:
+		n.isModule = true
+		d.module(d.moduleOf(n))
+		return
+	case l.form == convertedForm && l.convert(d, n):
+		return
+	default:
+		d.out.Object(l.class, len(l.slots))
+	}
+	values := d.children(n)
+	for _, i := range l.slots {
+		if values[i].kind == custom {
+			d.data(d.inside(values[i]))
+		} else {
+			d.semantic(values[i])
+		}
+	}
+}
+
+func (d *decoder) data(items []item) {
+	d.out.Data(len(items))
+	for _, it := range items {
+		if it.kind == block {
+			d.out.Raw()
+			d.out.Array(value.Byte, d.block(it))
+		} else {
+			d.semantic(it)
+		}
+	}
+}
+
+func (d *decoder) module(l *layout) {
+	switch l.class.Name {
+	case "scala.None$":
+		d.out.None()
+	case wire.Immutable + "Nil$":
+		d.seq(value.ScalaList, nil)
+	case wire.Immutable + "Set$EmptySet$":
+		d.seq(value.ScalaSet, nil)
+	case wire.Immutable + "ListSet$EmptyListSet$":
+		d.seq(wire.Immutable+"ListSet", nil)
+	case wire.Immutable + "Map$EmptyMap$":
+		d.pairs(value.ScalaMap, nil)
+	case wire.Immutable + "ListMap$EmptyListMap$":
+		d.pairs(wire.Immutable+"ListMap", nil)
+	default:
+		d.out.Object(l.asModule(), 0)
+	}
+}
+
+// string returns a string's content, valid until the next string is decoded.
+func (d *decoder) string(it item) ([]byte, bool) {
+	if n := d.content(it, stringNode); n != nil {
+		return d.unmodified(d.bytesOf(n)), true
+	}
+	return nil, false
+}
+
+// areValues reports whether the items can be a collection's elements.
+func (d *decoder) areValues(items []item, count int) bool {
+	if !d.spend(len(items)) {
+		return false
+	}
+	for _, it := range items {
+		if it.kind == absent || it.kind == block || it.kind == custom {
+			return false
+		}
+	}
+	return d.within(d.limits.ArrayLength, count, "elements in a collection")
+}
+
+func (d *decoder) seq(class string, items []item) bool {
+	if !d.areValues(items, len(items)) {
+		return false
+	}
+	d.out.Seq(d.out.Named(class), len(items))
+	d.each(items)
+	return true
+}
+
+// pairs emits a map, whose keys and values alternate.
+func (d *decoder) pairs(class string, items []item) bool {
+	if len(items)%2 != 0 || !d.areValues(items, len(items)/2) {
+		return false
+	}
+	d.out.Map(d.out.Named(class), len(items)/2)
+	d.each(items)
+	return true
+}
+
+// objects returns the elements of an array of objects.
+func (d *decoder) objects(it item) ([]item, bool) {
+	if n := d.content(it, arrayNode); n != nil && n.primitive == value.Invalid {
+		return d.children(n), true
+	}
+	return nil, false
+}
+
+// primitivesOf returns the big-endian elements of an array of elem.
+func (d *decoder) primitivesOf(it item, elem value.Kind) ([]byte, bool) {
+	if n := d.content(it, arrayNode); n != nil && n.primitive == elem {
+		return d.bytesOf(n), true
+	}
+	return nil, false
+}

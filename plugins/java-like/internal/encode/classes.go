@@ -1,0 +1,179 @@
+package encode
+
+import (
+	"math"
+	"strings"
+
+	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// A use is what a token needs its class for.
+type use uint8
+
+const (
+	asObject use = iota
+	asEnum
+	asArray
+	asName // a java.lang.Class, or a module of Scala 2.13
+)
+
+// A classKey has the token's class, or else the name of a known one.
+type classKey struct {
+	token *value.Class
+	name  string
+	use   use
+}
+
+// A class is a token's class made ready for writing.
+type class struct {
+	// descriptor has its UID, and its fields in the stream's order.
+	descriptor *value.Class
+	// kinds has the primitive of each slot that holds one.
+	kinds []value.Kind
+	// shared holds the handles of values that exist once: constants by name,
+	// the module, and the Class. They count as those of a boxCache do.
+	shared map[string]int64
+}
+
+const (
+	moduleKey     = "\x00module"
+	classValueKey = "\x00class"
+)
+
+// again writes a reference to a value that exists once, if it has been written.
+func (e *encoder) again(c *class, key []byte) bool {
+	handle := c.shared[string(key)] - e.boxes.base - 1
+	if handle >= 0 {
+		e.out.Reference(int(handle))
+	}
+	return handle >= 0
+}
+
+func (e *encoder) share(c *class, key string, handle int) {
+	if c.shared == nil {
+		c.shared = map[string]int64{}
+	}
+	c.shared[key] = e.boxes.base + int64(handle) + 1
+}
+
+func (e *encoder) cached(key classKey, describe func() *value.Class) *class {
+	c := e.classes[key]
+	if c == nil {
+		if e.classes == nil {
+			e.classes = map[classKey]*class{}
+		}
+		c = &class{descriptor: describe()}
+		e.classes[key] = c
+	}
+	return c
+}
+
+// known returns a class of the version's own, or an array class.
+func (e *encoder) known(name string) *class {
+	return e.cached(classKey{name: name}, func() *value.Class {
+		if c := e.Known.ByName[name]; c != nil {
+			return c
+		}
+		return wire.ArrayClass(name)
+	})
+}
+
+func (e *encoder) resolve(c *value.Class, u use) *class {
+	return e.cached(classKey{token: c, use: u}, func() *value.Class {
+		switch {
+		case u == asEnum:
+			return e.enumDescriptor(c.Name)
+		case u == asName:
+			return e.nameDescriptor(c)
+		case u == asArray && c.Is(value.HasUID):
+			return &value.Class{Name: c.Name, UID: c.UID, Flags: value.Serializable}
+		case u == asArray:
+			return e.known(c.Name).descriptor
+		}
+		return e.objectDescriptor(c)
+	})
+}
+
+func (e *encoder) lookUp(name string) *value.Class {
+	if e.Classes == nil {
+		return nil
+	}
+	c, err := e.Classes.Lookup(name)
+	e.fail(err)
+	return c
+}
+
+func (e *encoder) enumDescriptor(name string) *value.Class {
+	return &value.Class{Name: name, Flags: value.Serializable | value.IsEnum, Super: e.Known.ByName["java.lang.Enum"]}
+}
+
+// nameDescriptor describes a class that is only named. The JVM checks the UID
+// of such a one only if the descriptor calls it Serializable.
+func (e *encoder) nameDescriptor(c *value.Class) *value.Class {
+	if known := e.Known.ByName[c.Name]; known != nil {
+		return known
+	}
+	if c.Flags == 0 {
+		// Whether it is an enum has to be right.
+		if found := e.lookUp(c.Name); found != nil {
+			c = found
+		}
+	}
+	switch {
+	case c.Is(value.IsEnum) || c.Super != nil && c.Super.Is(value.IsEnum):
+		return e.enumDescriptor(c.Name)
+	case c.Is(value.IsProxy):
+		return e.resolve(c, asObject).descriptor
+	case strings.HasPrefix(c.Name, "["):
+		return e.resolve(c, asArray).descriptor
+	}
+	return &value.Class{Name: c.Name}
+}
+
+func (e *encoder) objectDescriptor(c *value.Class) *value.Class {
+	if !c.Is(value.Serializable | value.Externalizable) {
+		e.unsupported("%s is not Serializable", c.Name)
+		return c
+	}
+	d := &value.Class{Name: c.Name, Flags: c.Flags, Interfaces: c.Interfaces}
+	own := value.Class{Flags: value.Serializable, Fields: c.Fields}
+	for _, slot := range own.Slots(value.PrimitivesFirst) {
+		if !c.Is(value.Externalizable) {
+			d.Fields = append(d.Fields, *slot.Field)
+		}
+	}
+	if len(d.Fields) > math.MaxInt16 {
+		e.unsupported("%s has more fields than a descriptor holds", c.Name)
+	}
+	var ok bool
+	if d.UID, ok = e.uid(c); !ok {
+		e.fail(sdk.ErrUnknownClass.Errorf(
+			"the serialVersionUID of %s is not known; put its jar on the class path, or give the UID in its Go type's tag", c.Name))
+	}
+	// The JVM accepts a hierarchy without a parent that holds nothing.
+	for parent := c.Super; parent != nil && d.Super == nil && e.err == nil; parent = parent.Super {
+		if !parent.Is(value.Serializable | value.Externalizable) {
+			continue
+		}
+		holds := !c.Is(value.Externalizable) && (len(parent.Fields) > 0 || parent.Is(value.WritesObject))
+		if _, ok := e.uid(parent); ok || holds {
+			d.Super = e.resolve(parent, asObject).descriptor
+		}
+	}
+	return d
+}
+
+func (e *encoder) uid(c *value.Class) (uid int64, ok bool) {
+	if c.Is(value.HasUID | value.IsRecord | value.IsProxy) {
+		return c.UID, true
+	}
+	if found := e.lookUp(c.Name); found != nil && found.Is(value.HasUID|value.IsRecord) {
+		return found.UID, true
+	}
+	if known := e.Known.ByName[c.Name]; known != nil {
+		return known.UID, true
+	}
+	return 0, false
+}

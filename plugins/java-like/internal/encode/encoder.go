@@ -1,0 +1,206 @@
+// Package encode turns tokens into Java's object streams.
+package encode
+
+import (
+	"cmp"
+	"encoding/binary"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+var be = binary.BigEndian
+
+// Settings are what the configuration decides.
+type Settings struct {
+	Known *wire.Known
+	// Reset is the number of values after which a reset follows, if it is positive.
+	Reset int
+	// Paths adds to an error the fields that lead to its value.
+	Paths bool
+}
+
+type encoder struct {
+	Settings
+	sdk.Stream
+	destination io.Writer
+	in          value.Reader
+	out         wire.Output
+	err         error
+	path        []string // of the error, innermost first
+
+	count    int // values since the last reset
+	depth    int
+	expanded int // token bytes that this record has read again
+	scope    value.Pos
+
+	targets
+	boxes   *boxCache
+	classes map[classKey]*class
+	ends    map[value.Pos]value.Pos // of large values that have been skipped
+	block   []byte                  // block data that is yet to be written
+	// field is the field whose value starts at fieldPos.
+	field    *value.Field
+	fieldPos value.Pos
+}
+
+var encoders = sync.Pool{New: func() any { return &encoder{boxes: new(boxCache)} }}
+
+// stream keeps a closed Encoder away from the pooled state.
+type stream struct{ e *encoder }
+
+// New returns an Encoder into w.
+func New(w io.Writer, s sdk.Stream, settings Settings) sdk.Encoder {
+	e := encoders.Get().(*encoder)
+	e.Settings, e.Stream, e.destination = settings, s, w
+	e.out.Bytes = append(e.out.Bytes[:0], wire.Header...)
+	return &stream{e}
+}
+
+const (
+	flushSize = 32 << 10
+	maxPooled = 1 << 20
+)
+
+func (s *stream) Encode(b value.Batch) error {
+	e := s.e
+	if e == nil {
+		return io.ErrClosedPipe
+	}
+	if b.Order != value.PrimitivesFirst && slices.ContainsFunc(b.Classes, hasFields) {
+		e.fail(sdk.ErrFailed.Errorf("the tokens do not have their fields in Java's order"))
+	}
+	e.in.Load(b)
+	for e.err == nil && e.in.More() {
+		if e.record(); len(e.out.Bytes) >= flushSize {
+			e.flush()
+		}
+	}
+	e.flush()
+	return e.err
+}
+
+func hasFields(c *value.Class) bool { return c != nil && len(c.Fields) > 0 }
+
+func (s *stream) Close() (err error) {
+	e := s.e
+	if e == nil {
+		return nil
+	}
+	s.e = nil
+	if e.err == nil {
+		e.flush() // the header of an empty stream
+		err = e.err
+	}
+	if max(cap(e.out.Bytes), 16*cap(e.marks), 64*len(e.classes)) <= maxPooled {
+		e.forget()
+		e.out.Err = nil
+		*e = encoder{out: e.out, targets: e.targets, boxes: e.boxes}
+		encoders.Put(e)
+	}
+	return err
+}
+
+func (e *encoder) flush() {
+	if len(e.out.Bytes) > 0 {
+		n, err := e.destination.Write(e.out.Bytes)
+		if err == nil && n < len(e.out.Bytes) {
+			err = io.ErrShortWrite
+		}
+		e.err = cmp.Or(e.err, err)
+	}
+	if e.out.Bytes = e.out.Bytes[:0]; cap(e.out.Bytes) > maxPooled {
+		e.out.Bytes = nil
+	}
+}
+
+// forget drops all handles.
+func (e *encoder) forget() {
+	e.boxes.base += int64(e.out.Handles)
+	e.out.Forget()
+	e.targets.clear()
+	e.count = 0
+}
+
+func (e *encoder) record() {
+	start, first := len(e.out.Bytes), e.in.Pos()
+	if scope := e.in.ScopeStart(); scope != e.scope {
+		e.scope = scope
+		e.targets.clear()
+	}
+	e.expanded, e.ends = 0, nil
+	switch {
+	case e.Exact:
+		e.exactRecord()
+	case e.in.Peek() == value.Data:
+		e.data()
+	default:
+		e.value()
+		e.count++
+	}
+	e.within(e.Limits.RecordSize, max(len(e.out.Bytes)-start, int(e.in.Pos()-first)), "bytes in one record")
+	e.within(e.Limits.References, len(e.marks)+len(e.strays), "objects since the last reset")
+	if e.out.Handles > math.MaxInt32-wire.FirstHandle {
+		e.unsupported("the stream has run out of handles; set spark.serializer.objectStreamReset")
+	}
+	if e.err != nil || e.in.Err() != nil || e.out.Err != nil {
+		e.err, e.out.Bytes = e.explain(), e.out.Bytes[:start]
+		return
+	}
+	if e.count == e.Reset && e.count > 0 {
+		e.out.Byte(wire.Reset)
+		e.forget()
+	}
+}
+
+func (e *encoder) explain() error {
+	if err := e.in.Err(); err != nil {
+		return err
+	}
+	err := sdk.At(-1, cmp.Or(e.err, e.out.Err))
+	if fault, ok := err.(*sdk.Error); ok && e.Paths && len(e.path) > 0 { //nolint:errorlint // a wrapped one keeps its own text
+		slices.Reverse(e.path)
+		return fault.Fault.Errorf("%s (at %s)", fault.Message, strings.Join(e.path, " > "))
+	}
+	return err
+}
+
+func (e *encoder) fail(err error) {
+	if e.err == nil {
+		e.err = err
+	}
+}
+
+func (e *encoder) unsupported(format string, args ...any) {
+	if e.err == nil {
+		e.err = sdk.ErrUnsupported.Errorf(format, args...)
+	}
+}
+
+// refuse fails at a token that cannot stand where it does.
+func (e *encoder) refuse(where string) {
+	if kind := e.in.Peek(); kind == value.Invalid || kind >= value.Scope {
+		e.fail(value.ErrMalformed)
+	} else {
+		e.unsupported("Java serialization cannot write a %s %s", kind, where)
+	}
+}
+
+func (e *encoder) within(limit value.Limit, n int, things string) bool {
+	if n > limit.Max {
+		e.fail(limit.Check(n, things))
+	}
+	return e.err == nil
+}
+
+// deeper enters a value, and reports whether that is allowed. The caller leaves it again.
+func (e *encoder) deeper() bool {
+	e.depth++
+	return e.within(e.Limits.Depth, e.depth, "levels of nesting")
+}

@@ -1,0 +1,124 @@
+package encode
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// targets gives the handle of each value that a Ref can name.
+type targets struct {
+	marks  []mark            // by position
+	strays map[value.Pos]int // those that came out of order
+	// replayed tells that a value may have been written ahead of its turn.
+	replayed bool
+}
+
+type mark struct {
+	pos    value.Pos
+	handle int
+}
+
+func (t *targets) clear() { t.marks, t.strays, t.replayed = t.marks[:0], nil, false }
+
+func (t *targets) mark(pos value.Pos, handle int) {
+	if n := len(t.marks); n == 0 || t.marks[n-1].pos < pos {
+		t.marks = append(t.marks, mark{pos, handle})
+		return
+	}
+	t.stray(pos, handle)
+}
+
+func (t *targets) stray(pos value.Pos, handle int) {
+	if t.strays == nil {
+		t.strays = map[value.Pos]int{}
+	}
+	t.strays[pos] = handle
+}
+
+func (t *targets) find(pos value.Pos) (handle int, ok bool) {
+	i, ok := slices.BinarySearchFunc(t.marks, pos, func(m mark, pos value.Pos) int { return cmp.Compare(m.pos, pos) })
+	if ok {
+		return t.marks[i].handle, true
+	}
+	handle, ok = t.strays[pos]
+	return handle, ok
+}
+
+// reference writes a Ref's target again if it has no handle, as after a reset.
+func (e *encoder) reference() {
+	target := e.in.Ref()
+	if handle, ok := e.find(target); ok {
+		e.out.Reference(handle)
+		return
+	}
+	e.replayed = true
+	e.replay(target, (*encoder).value)
+}
+
+func (e *encoder) replay(target value.Pos, write func(*encoder)) {
+	back := e.in.Jump(target)
+	write(e)
+	e.expanded += int(e.in.Jump(back) - target)
+	e.within(e.Limits.Expansion, e.expanded, "bytes read again through references")
+}
+
+// skip reads past a value. It remembers where large ones end, so that looking
+// ahead at each level of a deep value stays linear.
+func (e *encoder) skip() {
+	const large = 256
+	start := e.in.Pos()
+	if end, ok := e.ends[start]; ok {
+		e.in.Jump(end)
+		return
+	}
+	n := e.in.SkipToken()
+	if n == 0 {
+		return
+	}
+	for e.deeper(); n > 0 && e.err == nil; n-- {
+		e.skip()
+	}
+	if e.depth--; e.in.Pos()-start > large {
+		if e.ends == nil {
+			e.ends = map[value.Pos]value.Pos{}
+		}
+		e.ends[start] = e.in.Pos()
+	}
+}
+
+// A run is where some values start, and where the last of them ends.
+type run struct {
+	starts []value.Pos
+	end    value.Pos
+}
+
+// locate finds the next n groups of width values, to write them in another order.
+func (e *encoder) locate(n, width int) run {
+	r := run{starts: make([]value.Pos, n)}
+	for i := 0; i < n && e.err == nil; i++ {
+		r.starts[i] = e.in.Pos()
+		for range width {
+			e.skip()
+		}
+	}
+	r.end = e.in.Pos()
+	return r
+}
+
+// inOrder writes the next values in the order of the given indexes.
+func (e *encoder) inOrder(indexes []int) {
+	if slices.IsSorted(indexes) {
+		e.values(len(indexes))
+		return
+	}
+	r := e.locate(len(indexes), 1)
+	for _, i := range indexes {
+		if e.err == nil {
+			e.in.Jump(r.starts[i])
+			e.value()
+		}
+	}
+	e.in.Jump(r.end)
+}

@@ -1,0 +1,263 @@
+package encode
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// value writes the next value as writeObject does.
+func (e *encoder) value() {
+	at := e.in.Pos()
+	if e.replayed {
+		if handle, ok := e.find(at); ok {
+			e.skip()
+			e.out.Reference(handle)
+			return
+		}
+	}
+	switch kind := e.in.Peek(); {
+	case kind == value.String:
+		e.mark(at, e.out.String(e.out.Modified(e.in.StringBytes())))
+	case kind.IsPrimitive():
+		e.box(kind, e.bits(kind))
+	case kind == value.Null:
+		e.in.Take(kind)
+		e.out.Byte(wire.Null)
+	case kind == value.Array:
+		e.primitiveArray(at)
+	default:
+		if e.deeper() {
+			e.composite(kind, at)
+		}
+		e.depth--
+	}
+}
+
+func (e *encoder) composite(kind value.Kind, at value.Pos) {
+	switch kind {
+	case value.Tuple:
+		e.tuple(at)
+	case value.Object:
+		e.object(at)
+	case value.Ref:
+		e.reference()
+	case value.Seq:
+		c, n := e.in.Seq()
+		e.collection(collection{at: at, name: c.Name, size: n, width: 1}, c)
+	case value.Map:
+		c, n := e.in.Map()
+		e.collection(collection{at: at, name: c.Name, size: n, width: 2}, c)
+	case value.Some:
+		e.in.Take(kind)
+		e.mark(at, e.begin("scala.Some"))
+		e.value()
+	case value.None:
+		e.in.Take(kind)
+		e.knownModule("scala.None$")
+	case value.Enum:
+		c, name := e.in.Enum()
+		e.constant(e.resolve(c, asEnum), name)
+	case value.ClassName:
+		e.classValue(e.resolve(e.in.ClassName(), asName))
+	default:
+		e.scalar(kind, at)
+	}
+}
+
+func (e *encoder) values(n int) {
+	for ; n > 0 && e.err == nil; n-- {
+		e.value()
+	}
+}
+
+// start writes a type code and a descriptor, and returns the value's handle.
+func (e *encoder) start(tag byte, c *value.Class) (handle int) {
+	e.out.Byte(tag)
+	e.out.Descriptor(c)
+	return e.out.Handle()
+}
+
+// begin starts an object of a known class.
+func (e *encoder) begin(class string) (handle int) {
+	return e.start(wire.Object, e.Known.ByName[class])
+}
+
+// The JVM writes every NaN as one of these.
+const (
+	floatNaN  = 0x7fc00000
+	doubleNaN = 0x7ff8000000000000
+)
+
+// bits reads a primitive. A whole number has its sign extended.
+func (e *encoder) bits(kind value.Kind) uint64 {
+	switch kind {
+	case value.Long:
+		return uint64(e.in.Long())
+	case value.Int:
+		return uint64(e.in.Int())
+	case value.Double:
+		if v := e.in.Double(); !math.IsNaN(v) || e.Exact {
+			return math.Float64bits(v)
+		}
+		return doubleNaN
+	case value.Float:
+		if v := e.in.Float(); !math.IsNaN(float64(v)) || e.Exact {
+			return uint64(math.Float32bits(v))
+		}
+		return floatNaN
+	case value.Byte:
+		return uint64(e.in.Byte())
+	case value.Char:
+		return uint64(e.in.Char())
+	case value.Short:
+		return uint64(e.in.Short())
+	}
+	if e.in.Bool() {
+		return 1
+	}
+	return 0
+}
+
+func appendBits(b []byte, kind value.Kind, bits uint64) []byte {
+	width := kind.Width()
+	return be.AppendUint64(b, bits<<(64-8*width))[:len(b)+width]
+}
+
+// bare writes the next primitive without a box.
+func (e *encoder) bare(kind value.Kind) { e.out.Bytes = appendBits(e.out.Bytes, kind, e.bits(kind)) }
+
+// boxCache holds the handles of the small boxes, of which the JVM has only one
+// each. They count from the encoder's first stream, so that those up to base are stale.
+type boxCache struct {
+	base    int64
+	handles [value.Long - value.Bool + 1][256]int64
+}
+
+func (e *encoder) box(kind value.Kind, bits uint64) {
+	var cached *int64
+	if kind <= value.Long && bits+128 < 256 {
+		if cached = &e.boxes.handles[kind-value.Bool][byte(bits)]; *cached > e.boxes.base {
+			e.out.Reference(int(*cached - e.boxes.base - 1))
+			return
+		}
+	}
+	handle := e.start(wire.Object, e.Known.Boxes[kind])
+	e.out.Bytes = appendBits(e.out.Bytes, kind, bits)
+	if cached != nil {
+		*cached = e.boxes.base + int64(handle) + 1
+	}
+}
+
+func (e *encoder) primitiveArray(at value.Pos) {
+	elem, elements := e.in.Array()
+	if n := len(elements) / elem.Width(); e.within(e.Limits.ArrayLength, n, "elements in an array") {
+		e.mark(at, e.start(wire.Array, e.Known.Arrays[elem]))
+		e.out.Int(n)
+		e.elements(elem, elements)
+	}
+}
+
+// elements writes little-endian primitives.
+func (e *encoder) elements(elem value.Kind, elements []byte) {
+	e.out.Bytes = append(e.out.Bytes, elements...)
+	b := e.out.Bytes[len(e.out.Bytes)-len(elements):]
+	value.SwapBytes(elem, b)
+	const infiniteFloat, infiniteDouble = 0x7f800000, 0x7ff0000000000000
+	for ; !e.Exact && elem == value.Double && len(b) >= 8; b = b[8:] {
+		if be.Uint64(b)<<1 > infiniteDouble<<1 {
+			be.PutUint64(b, doubleNaN)
+		}
+	}
+	for ; !e.Exact && elem == value.Float && len(b) >= 4; b = b[4:] {
+		if be.Uint32(b)<<1 > infiniteFloat<<1 {
+			be.PutUint32(b, floatNaN)
+		}
+	}
+}
+
+// tupleOrders lists each tuple's elements as its fields sort, with _10 before _2.
+var tupleOrders = func() (orders [value.MaxTuple + 1][]int) {
+	for n := range orders {
+		var names []string
+		for i := range n {
+			names = append(names, strconv.Itoa(i+1))
+		}
+		for _, name := range slices.Sorted(slices.Values(names)) {
+			orders[n] = append(orders[n], slices.Index(names, name))
+		}
+	}
+	return orders
+}()
+
+func (e *encoder) tuple(at value.Pos) {
+	n := e.in.Tuple()
+	if n < 1 || n > value.MaxTuple {
+		e.unsupported("a Scala tuple has from 1 to %d elements, not %d", value.MaxTuple, n)
+		return
+	}
+	e.mark(at, e.start(wire.Object, e.Known.Tuples[n]))
+	if n < 10 {
+		e.values(n)
+	} else {
+		e.inOrder(tupleOrders[n])
+	}
+}
+
+// data writes the next Data, without an end mark.
+func (e *encoder) data() {
+	for n := e.in.Data(); n > 0 && e.err == nil; n-- {
+		if e.in.Peek() == value.Raw {
+			e.in.Take(value.Raw)
+			e.raw()
+			continue
+		}
+		e.endBlock()
+		e.value()
+	}
+	e.endBlock()
+}
+
+// raw adds the next value to the block data.
+func (e *encoder) raw() {
+	e.out.Bytes, e.block = e.block, e.out.Bytes
+	switch kind := e.in.Peek(); {
+	case kind.IsPrimitive():
+		e.bare(kind)
+	case kind == value.String:
+		e.out.UTF(e.out.Modified(e.in.StringBytes()))
+	case kind == value.Array:
+		e.elements(e.in.Array())
+	default:
+		e.refuse("as raw data")
+	}
+	e.out.Bytes, e.block = e.block, e.out.Bytes
+}
+
+func (e *encoder) endBlock() {
+	e.blocks(e.block)
+	e.block = e.block[:0]
+}
+
+// blocks writes bytes as block data.
+func (e *encoder) blocks(data []byte) {
+	for len(data) > 0 {
+		n := min(len(data), wire.BlockSize)
+		e.out.Block(data[:n], false)
+		data = data[n:]
+	}
+}
+
+// ints writes ints as block data.
+func (e *encoder) ints(numbers ...int) {
+	e.out.Bytes = append(e.out.Bytes, wire.Block, byte(4*len(numbers)))
+	for _, n := range numbers {
+		e.out.Int(n)
+	}
+}
+
+// end writes the mark that ends custom data.
+func (e *encoder) end() { e.out.Byte(wire.EndBlock) }

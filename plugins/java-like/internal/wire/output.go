@@ -1,0 +1,239 @@
+package wire
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/blockserde/blockserde/plugins/internal/jtext"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+var be = binary.BigEndian
+
+// scanned is the number of descriptors up to which a scan beats a map.
+const scanned = 8
+
+// Output appends pieces of the grammar. It writes a descriptor or a field's type
+// in full once between resets, and as a reference from then on.
+type Output struct {
+	Bytes []byte
+	// Handles counts the handles given out since the last reset.
+	Handles int
+	// Err is the first text that could not be written.
+	Err error
+
+	first   []described
+	classes map[*value.Class]int
+	types   map[string]int
+	scratch []byte
+}
+
+type described struct {
+	class  *value.Class
+	handle int
+}
+
+// Forget drops all handles, as a reset does.
+func (o *Output) Forget() {
+	clear(o.first)
+	clear(o.classes)
+	clear(o.types)
+	o.Handles, o.first = 0, o.first[:0]
+}
+
+// Handle gives out the next handle.
+func (o *Output) Handle() int {
+	o.Handles++
+	return o.Handles - 1
+}
+
+// Byte appends one byte.
+func (o *Output) Byte(b byte) { o.Bytes = append(o.Bytes, b) }
+
+// Int appends four bytes.
+func (o *Output) Int(n int) { o.Bytes = be.AppendUint32(o.Bytes, uint32(n)) }
+
+// Long appends eight bytes.
+func (o *Output) Long(n int64) { o.Bytes = be.AppendUint64(o.Bytes, uint64(n)) }
+
+// Reference appends a reference.
+func (o *Output) Reference(handle int) {
+	h := uint32(FirstHandle + handle)
+	o.Bytes = append(o.Bytes, Reference, byte(h>>24), byte(h>>16), byte(h>>8), byte(h))
+}
+
+// Modified returns s in modified UTF-8, valid until the next call.
+func (o *Output) Modified(s []byte) []byte {
+	if IsPlain(s) {
+		return s
+	}
+	var err error
+	if o.scratch, _, err = jtext.Encode(o.scratch[:0], s, jtext.TwoByteNUL); o.Err == nil {
+		o.Err = err
+	}
+	return o.scratch
+}
+
+// IsPlain reports whether s is ASCII without NUL, which modified UTF-8 leaves as it is.
+func IsPlain(s []byte) bool {
+	// Taking one from a zero byte sets its top bit.
+	var bits uint64
+	for ; len(s) >= 8; s = s[8:] {
+		word := binary.LittleEndian.Uint64(s)
+		bits |= word | (word - 0x0101010101010101)
+	}
+	for _, b := range s {
+		bits |= uint64(b | (b - 1))
+	}
+	return bits&0x8080808080808080 == 0
+}
+
+// UTF appends modified UTF-8 after its 16-bit length, like writeUTF.
+func (o *Output) UTF(modified []byte) {
+	if len(modified) > math.MaxUint16 && o.Err == nil {
+		o.Err = sdk.ErrUnsupported.Errorf("a name or writeUTF holds at most 65535 bytes, not %d", len(modified))
+	}
+	o.Bytes = append(be.AppendUint16(o.Bytes, uint16(len(modified))), modified...)
+}
+
+// String appends modified UTF-8 as a string object, and returns its handle.
+func (o *Output) String(modified []byte) int {
+	n := len(modified)
+	if n > math.MaxUint16 {
+		return o.LongString(modified)
+	}
+	o.Bytes = append(append(o.Bytes, String, byte(n>>8), byte(n)), modified...)
+	return o.Handle()
+}
+
+// LongString is [Output.String] with a 64-bit length.
+func (o *Output) LongString(modified []byte) int {
+	o.Byte(LongString)
+	o.Long(int64(len(modified)))
+	o.Bytes = append(o.Bytes, modified...)
+	return o.Handle()
+}
+
+// Block appends one piece of block data, with a 32-bit length if it is long.
+func (o *Output) Block(data []byte, long bool) {
+	if long || len(data) > math.MaxUint8 {
+		o.Byte(LongBlock)
+		o.Int(len(data))
+	} else {
+		o.Bytes = append(o.Bytes, Block, byte(len(data)))
+	}
+	o.Bytes = append(o.Bytes, data...)
+}
+
+// Described returns the handle of a class's descriptor, if it has been written.
+func (o *Output) Described(c *value.Class) (handle int, ok bool) {
+	for _, known := range o.first {
+		if known.class == c {
+			return known.handle, true
+		}
+	}
+	handle, ok = o.classes[c]
+	return handle, ok
+}
+
+// Descriptor appends a class and its parents, with the fields in their given order.
+func (o *Output) Descriptor(c *value.Class) {
+	for ; c != nil; c = c.Super {
+		if handle, ok := o.Described(c); ok {
+			o.Reference(handle)
+			return
+		}
+		o.remember(c)
+		if c.Is(value.IsProxy) {
+			o.proxy(c)
+		} else {
+			o.class(c)
+		}
+		o.Byte(EndBlock)
+	}
+	o.Byte(Null)
+}
+
+func (o *Output) remember(c *value.Class) {
+	if len(o.first) < scanned {
+		o.first = append(o.first, described{c, o.Handle()})
+		return
+	}
+	if o.classes == nil {
+		o.classes = map[*value.Class]int{}
+	}
+	o.classes[c] = o.Handle()
+}
+
+// name appends s as writeUTF does, without an allocation.
+func (o *Output) name(s string) {
+	start := len(o.Bytes)
+	o.Bytes = append(append(o.Bytes, 0, 0), s...)
+	modified := o.Modified(o.Bytes[start+2:])
+	o.Bytes = o.Bytes[:start]
+	o.UTF(modified)
+}
+
+func (o *Output) proxy(c *value.Class) {
+	o.Byte(ProxyDesc)
+	o.Int(len(c.Interfaces))
+	for _, name := range c.Interfaces {
+		o.name(name)
+	}
+}
+
+func (o *Output) class(c *value.Class) {
+	o.Byte(ClassDesc)
+	o.name(c.Name)
+	o.Long(c.UID)
+	o.Bytes = be.AppendUint16(append(o.Bytes, Flags(c)), uint16(len(c.Fields)))
+	for i := range c.Fields {
+		o.field(&c.Fields[i])
+	}
+}
+
+func (o *Output) field(f *value.Field) {
+	name := f.Type.Name
+	switch {
+	case f.Type.IsAny():
+		name = value.ObjectClass
+		o.Byte('L')
+	case f.Type.IsPrimitive():
+		o.Byte(TypeCode(f.Type.Kind()))
+		o.name(f.Name)
+		return
+	case f.Type.IsArray():
+		o.Byte('[')
+	default:
+		o.Byte('L')
+	}
+	o.name(f.Name)
+	if handle, ok := o.types[name]; ok {
+		o.Reference(handle)
+		return
+	}
+	if o.types == nil {
+		o.types = map[string]int{}
+	}
+	o.types[name] = o.typeString(name, f.Type.IsArray())
+}
+
+func (o *Output) typeString(name string, isArray bool) (handle int) {
+	o.Byte(String)
+	start := len(o.Bytes) + 2
+	if isArray {
+		o.name(name)
+	} else {
+		o.Bytes = append(append(append(o.Bytes, 0, 0, 'L'), name...), ';')
+		modified := o.Modified(o.Bytes[start:])
+		o.Bytes = o.Bytes[:start-2]
+		o.UTF(modified)
+	}
+	for i, b := range o.Bytes[start:] {
+		if b == '.' {
+			o.Bytes[start+i] = '/'
+		}
+	}
+	return o.Handle()
+}

@@ -1,0 +1,91 @@
+// Package java is Spark's JavaSerializer: Java object serialization, read and
+// written without a JVM. Reading needs no classes, takes the collections of
+// Scala 2.12 and 2.13 alike, and runs nothing that the data names. Writing needs
+// each object's serialVersionUID, from its token or from [sdk.Stream.Classes].
+//
+// It reads spark.serializer.objectStreamReset, spark.serializer.extraDebugInfo
+// and [sdk.SparkVersionKey].
+//
+// # Exact streams
+//
+// An exact stream shows what the bytes hold, and converts nothing: a box, a
+// tuple or a list is the Object that the JVM wrote, and a primitive is always
+// a bare field. Strings, arrays, enums, classes and references are their usual
+// tokens, custom data is a Data, and each block of it is a Raw with its bytes.
+// A class's descriptor is written where a scope first uses it. Notes hold the rest:
+//
+//	reset                   a reset
+//	header                  the header of a further stream
+//	exception(object)       the exception that aborted the write before it
+//	unfinished(items...)    custom data that an aborted write left without its end
+//	handle(int)             a reference to a descriptor or name that has no token
+//	long-string(text)       a short string with a 64-bit length
+//	long-block(bytes)       a short block with a 32-bit length
+//	utf(bytes)              text that is not in the JVM's own encoding
+//
+// A value that is cut short, or whose descriptor is unusual (it has an annotation,
+// say), is spelt out:
+//
+//	object(descriptor, values...)
+//	array(descriptor, length, values... or raw elements)
+//	enum(descriptor, name)
+//	class(descriptor)
+//	descriptor(name, uid, flags, list(field(code, name, type)...), annotation, parent)
+//	proxy-descriptor(list(interfaces...), annotation, parent)
+package java
+
+import (
+	"io"
+	"math"
+
+	"github.com/blockserde/blockserde/plugins/java-like/internal/decode"
+	"github.com/blockserde/blockserde/plugins/java-like/internal/encode"
+	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// Class returns the class org.apache.spark.serializer.JavaSerializer.
+func Class() sdk.Class {
+	return sdk.SerializerClass("org.apache.spark.serializer.JavaSerializer", sdk.WithConf(New)).With(sdk.Capabilities{
+		ShortName: "java",
+		Magic:     []byte(wire.Header),
+		Exact:     true,
+		Order:     value.PrimitivesFirst,
+	})
+}
+
+type serializer struct{ settings encode.Settings }
+
+// New returns the serializer with the given settings.
+func New(conf sdk.Conf) (sdk.Serializer, error) {
+	version, err := conf.SparkVersion()
+	if err != nil {
+		return nil, err
+	}
+	reset, err := conf.Int("spark.serializer.objectStreamReset", 100, math.MinInt32, math.MaxInt32)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := conf.Bool("spark.serializer.extraDebugInfo", true)
+	if err != nil {
+		return nil, err
+	}
+	return &serializer{encode.Settings{Known: wire.KnownTo(version), Reset: reset, Paths: paths}}, nil
+}
+
+func (s *serializer) NewEncoder(w io.Writer, stream sdk.Stream) (sdk.Encoder, error) {
+	return encode.New(w, withLimits(stream), s.settings), nil
+}
+
+func (s *serializer) NewDecoder(r io.Reader, stream sdk.Stream) (sdk.Decoder, error) {
+	return decode.New(r, withLimits(stream)), nil
+}
+
+// withLimits gives the default limits to a stream that has none.
+func withLimits(stream sdk.Stream) sdk.Stream {
+	if stream.Limits.Depth.Max == 0 {
+		stream.Limits = value.DefaultLimits()
+	}
+	return stream
+}
