@@ -1,0 +1,41 @@
+package io.github.blockserde.spark;
+
+import java.nio.charset.StandardCharsets;
+
+/** A message to or from a Go process. The Go package internal/sparkpipe defines the format. */
+final class Frame {
+  static final String VERSION = "1";
+  static final int MAX_PAYLOAD = 64 << 10;
+  static final byte[] EMPTY = {};
+
+  static final byte SETTINGS = 1;
+  static final byte COMPRESS = 2;
+  static final byte DECOMPRESS = 3;
+  static final byte DATA = 4;
+  static final byte FLUSH = 5;
+  static final byte END = 6;
+  static final byte READY = 7;
+  static final byte ABORT = 8;
+  static final byte FAILED = 9;
+  static final byte CRASHED = 10;
+  static final byte PULSE = 11;
+
+  final byte kind;
+  final int stream;
+  final byte[] payload;
+
+  Frame(byte kind, int stream, byte[] payload) {
+    this.kind = kind;
+    this.stream = stream;
+    this.payload = payload;
+  }
+
+  static Frame crashed(Throwable cause) {
+    String message = cause instanceof GoProcessException ? cause.getMessage() : cause.toString();
+    return new Frame(CRASHED, 0, message.getBytes(StandardCharsets.UTF_8));
+  }
+
+  String text() {
+    return new String(payload, StandardCharsets.UTF_8);
+  }
+}
