@@ -116,7 +116,7 @@ func (r *Registry) candidates() []candidate {
 	for _, dir := range r.options.Dirs {
 		entries, err := os.ReadDir(dir)
 		if err != nil {
-			all = append(all, candidate{Plugin: Plugin{Path: dir}, err: err})
+			all = append(all, candidate{Plugin: Plugin{Path: dir}, tier: inDirectory, err: err})
 		}
 		for _, entry := range entries {
 			if !strings.HasPrefix(entry.Name(), executablePrefix) {

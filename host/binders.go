@@ -55,7 +55,7 @@ func (m *Manager) binder(types *jvm.Registry, serializer *instance) *bind.Binder
 // layout prefers a compiled class to a registrator's account of it.
 func (m *Manager) layout(name string, key binderKey) (*value.Class, error) {
 	class, err := m.classPath.LookupFor(name, key.order)
-	if class != nil || err != nil || key.serializer == nil {
+	if class != nil || key.serializer == nil {
 		return class, err
 	}
 	for _, registration := range key.serializer.registrations {
@@ -63,7 +63,7 @@ func (m *Manager) layout(name string, key binderKey) (*value.Class, error) {
 			return registration.Layout, nil
 		}
 	}
-	return nil, nil
+	return nil, err
 }
 
 // typeOf is [bind.TypeOf] for one Go type.

@@ -3,6 +3,8 @@ package host
 import (
 	"bytes"
 	"io"
+
+	"github.com/blockserde/blockserde/internal/stage"
 )
 
 // chunkSize is that of Spark's ChunkedByteBufferOutputStream in dataSerialize.
@@ -45,10 +47,5 @@ func (b *PlainBuffer) NewReader() io.Reader {
 	for i, chunk := range b.chunks {
 		readers[i] = bytes.NewReader(chunk)
 	}
-	return memoryReader{io.MultiReader(readers...)}
+	return stage.Ready{Reader: io.MultiReader(readers...)}
 }
-
-type memoryReader struct{ io.Reader }
-
-// NeverWaits lets a plugin's stream read ahead.
-func (memoryReader) NeverWaits() bool { return true }

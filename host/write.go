@@ -137,6 +137,25 @@ func Write[T any](ctx context.Context, m *Manager, id BlockID, w io.Writer, reco
 	return writer.Close()
 }
 
+// WritePairs is [Write] for keys and values. It takes what [ReadPairs] yields, and
+// stops at an error among them.
+func WritePairs[K, V any](ctx context.Context, m *Manager, id BlockID, w io.Writer, pairs iter.Seq2[Pair[K, V], error], options ...StreamOption) error {
+	writer, err := NewPairWriter[K, V](ctx, m, id, w, options...)
+	if err != nil {
+		return err
+	}
+	defer writer.Abort()
+	for pair, err := range pairs {
+		if err == nil {
+			err = writer.Write(pair.Key, pair.Value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return writer.Close()
+}
+
 // SerializePlain returns the records as a block in memory, like Spark's
 // dataSerialize. It never encrypts.
 func SerializePlain[T any](ctx context.Context, m *Manager, id BlockID, records iter.Seq[T], options ...StreamOption) (*PlainBuffer, error) {

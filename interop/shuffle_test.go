@@ -3,13 +3,19 @@
 package interop
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/host/config"
 	"github.com/blockserde/blockserde/internal/golden"
+	"github.com/blockserde/blockserde/plugins/builtin"
+	"github.com/blockserde/blockserde/sparkfile"
 )
 
 // sparkReadsShuffle has Spark's resolver read each partition of one map output
@@ -42,4 +48,59 @@ func TestSparkReadsGoldenShuffles(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestSparkReadsOurShuffleOutput(t *testing.T) {
+	const partitions, empty = 4, 2
+	eachVersion(t, func(t *testing.T, version string) {
+		for _, c := range []struct {
+			codec, checksum string
+			key             host.Key
+		}{{"lz4", "ADLER32", nil}, {"zstd", "CRC32", bytes.Repeat([]byte{7}, 32)}} {
+			r := request{
+				Conf:  map[string]string{config.KeyCodec: c.codec, "spark.shuffle.checksum.algorithm": c.checksum},
+				Types: []string{"string", "int"}, Key: hex.EncodeToString(c.key), In: t.TempDir(),
+			}
+			conf := new(config.Config).Set(config.KeySparkVersion, version).Set(config.KeyIsolation, "linked")
+			for key, val := range r.Conf {
+				conf.Set(key, val)
+			}
+			env, err := host.New(t.Context(), conf, host.WithClasses(builtin.Classes()), host.WithKey(c.key))
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer env.Close()
+			out, err := sparkfile.CreateShuffle(env.Manager(), filepath.Join(r.In, "shuffle_0_7_0.data"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			var want []byte
+			for partition := range partitions {
+				if partition != empty {
+					want = append(want, writePartition(t, env, out, partition)...)
+				}
+				out.EndPartition()
+			}
+			if err := out.Close(); err != nil {
+				t.Fatal(err)
+			}
+			noDiff(t, "Spark's reader", golden.DiffJSON(want, sparkReadsShuffle(t, version, r, "shuffle_0_7", partitions)))
+		}
+	})
+}
+
+// writePartition returns the records that it wrote, as JSON Lines.
+func writePartition(t *testing.T, env *host.Env, out io.Writer, partition int) (records []byte) {
+	w, err := host.NewPairWriter[string, int32](t.Context(), env.Manager(), host.ShuffleBlock(0, 7, partition), out)
+	for i := int32(0); i < 5000 && err == nil; i++ {
+		word := fmt.Sprintf("word %d of %d", i, partition)
+		records, err = fmt.Appendf(records, "[%q,%d]\n", word, i), w.Write(word, i)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return records
 }

@@ -111,7 +111,7 @@ func (in *inspection) read(ctx context.Context, s *stream) error {
 	if f.Format == EventLog {
 		return f.copyEvents(io.Discard, s)
 	}
-	in.sample.reset()
+	in.sample = sample{}
 	s.content = io.TeeReader(s.content, &in.sample)
 	return f.eachBlock(ctx, s, func(block *host.TokenReader) error {
 		return f.eachBatch(s, block, false, &in.tally, func(value.Batch) error { return nil })
@@ -122,15 +122,15 @@ func (in *inspection) read(ctx context.Context, s *stream) error {
 func (in *inspection) note(ctx context.Context, s *stream, failure error) error {
 	r := in.report
 	r.Records += s.records
-	r.Bytes += s.storedBytes.Load()
-	if in.file.encrypted() && !s.decrypted && s.storedBytes.Load() != s.compressedBytes.Load() {
-		in.addLayer(Layer{"cipher", "AES/CTR/NoPadding", s.storedBytes.Load(), s.compressedBytes.Load()})
+	r.Bytes += int64(s.storedBytes)
+	if in.file.encrypted() && !s.decrypted && s.storedBytes != s.compressedBytes {
+		in.addLayer(Layer{"cipher", "AES/CTR/NoPadding", int64(s.storedBytes), int64(s.compressedBytes)})
 	}
-	in.addLayer(Layer{"codec", s.codec, s.compressedBytes.Load(), s.contentBytes.Load()})
-	in.addLayer(Layer{"serializer", s.serializer, s.contentBytes.Load(), 0})
+	in.addLayer(Layer{"codec", s.codec, int64(s.compressedBytes), int64(s.contentBytes)})
+	in.addLayer(Layer{"serializer", s.serializer, int64(s.contentBytes), 0})
 	if s.partition != NoPartition {
 		p := Partition{Index: s.partition, Bytes: s.size, Records: s.records, Damaged: failure != nil}
-		if s.checksum != nil && s.storedBytes.Load() == s.size {
+		if s.checksum != nil && int64(s.storedBytes) == s.size {
 			p.Checksum = map[bool]string{true: "agrees", false: "disagrees"}[s.checksum.agrees()]
 		}
 		r.Partitions = append(r.Partitions, p)

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/blockserde/blockserde/host"
 	"github.com/blockserde/blockserde/host/config"
@@ -23,29 +22,14 @@ const sampleSize = 256 << 10
 
 // sample keeps the start of what is written to it.
 type sample struct {
-	mu    sync.Mutex
 	bytes []byte
 	cut   bool
 }
 
 func (s *sample) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	n := min(len(p), sampleSize-len(s.bytes))
 	s.bytes, s.cut = append(s.bytes, p[:n]...), s.cut || n < len(p)
 	return len(p), nil
-}
-
-func (s *sample) reset() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.bytes, s.cut = nil, false
-}
-
-func (s *sample) take() (b []byte, cut bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.bytes, s.cut
 }
 
 // kryoMode is the settings that change Kryo's bytes and leave no mark in them.
@@ -139,7 +123,7 @@ func (in *inspection) readSample(ctx context.Context, mode kryoMode) (r reading)
 	settings := maps.Collect(f.settings().Conf.All())
 	settings[keyUnsafe], settings[keyReferences] = strconv.FormatBool(mode.unsafe), strconv.FormatBool(mode.references)
 	settings[config.KeySparkVersion] = string(mode.version)
-	data, cut := in.sample.take()
+	data, cut := in.sample.bytes, in.sample.cut
 	block, err := f.env.Manager().NewTokenReader(ctx, f.block, bytes.NewReader(data), host.Plain(), host.WithCodec(""),
 		host.WithSerializer(host.Serializer{Class: config.KryoSerializer, Settings: settings}))
 	if err != nil {

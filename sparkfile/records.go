@@ -45,7 +45,7 @@ func (f *File) eachBlock(ctx context.Context, s *stream, read func(*host.TokenRe
 	if s.serializer, s.assumption, err = f.pickSerializer(ctx, s.head); err != nil {
 		return err
 	}
-	return run(s.content, host.OfTypes(f.options.Types...))
+	return run(s.ready(s.content), host.OfTypes(f.options.Types...))
 }
 
 func eachValue(r io.Reader, visit func([]byte) error) error {

@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync/atomic"
 
 	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -32,11 +32,11 @@ type stream struct {
 	closers                                    []io.Closer
 }
 
-// counter counts the bytes written to it, from any goroutine.
-type counter struct{ atomic.Int64 }
+// counter counts the bytes written to it.
+type counter int64
 
 func (c *counter) Write(p []byte) (int, error) {
-	c.Add(int64(len(p)))
+	*c += counter(len(p))
 	return len(p), nil
 }
 
@@ -98,7 +98,7 @@ func (f *File) read(ctx context.Context, read func(*stream) error) error {
 		if !f.options.AllowTruncated || !errors.Is(err, sdk.ErrTruncated) {
 			return err
 		}
-		if !cut || s.storedBytes.Load() > 0 { // one warning covers the partitions past the file's end
+		if !cut || s.storedBytes > 0 { // one warning covers the partitions past the file's end
 			f.warn(err)
 		}
 		cut = true
@@ -143,7 +143,7 @@ func (f *File) open(ctx context.Context, s *stream) (err error) {
 		return err
 	}
 	if s.codec != "" {
-		if r, err = s.keep(m.WrapReader(ctx, f.block, r, host.Plain(), host.WithCodec(s.codec))); err != nil {
+		if r, err = s.keep(m.WrapReader(ctx, f.block, s.ready(r), host.Plain(), host.WithCodec(s.codec))); err != nil {
 			return err
 		}
 	}
@@ -168,6 +168,14 @@ func (f *File) isPlainUnnamed(head []byte) bool {
 		return false
 	}
 	return bytes.HasPrefix(head, eventStart) || len(head) >= minSignature && len(f.offers.magicOf(head)) >= minSignature
+}
+
+// ready lets a plugin read ahead of r, if the stream comes from a regular file.
+func (s *stream) ready(r io.Reader) io.Reader {
+	if s.size < 0 {
+		return r
+	}
+	return stage.Ready{Reader: r}
 }
 
 // keep has a layer closed with the stream, before those beneath it.

@@ -66,7 +66,7 @@ func (f *File) eachBatch(s *stream, block *host.TokenReader, exact bool, t *tall
 	for {
 		batch, err := block.Next()
 		if err == io.EOF && values%perRecord != 0 { //nolint:errorlint // Next returns it bare
-			return containerError(sdk.ErrTruncated, "serializer", s.contentBytes.Load(),
+			return containerError(sdk.ErrTruncated, "serializer", int64(s.contentBytes),
 				"the last key has no value; if the records are no pairs, give their --type")
 		}
 		if err != nil {

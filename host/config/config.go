@@ -66,7 +66,9 @@ func (c *Config) set(key string, s setting) {
 	key, s = modernize(strings.TrimSpace(key), s)
 	c.general[key] = s
 	for _, own := range c.blocks {
-		delete(own, key)
+		if _, ok := own[key]; ok {
+			own[key] = s
+		}
 	}
 }
 

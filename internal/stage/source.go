@@ -24,3 +24,9 @@ func NeverWaits(source io.Reader) bool {
 }
 
 func (d *decompressor) NeverWaits() bool { return NeverWaits(d.source) }
+
+// Ready is a reader whose maker knows that it never waits.
+type Ready struct{ io.Reader }
+
+// NeverWaits is for [NeverWaits].
+func (Ready) NeverWaits() bool { return true }

@@ -1,0 +1,72 @@
+# `make help` lists the targets.
+
+MODULE   := github.com/blockserde/blockserde
+PLUGINS  := codecs java-like kryo-like unsafe-row
+# Examples that are modules of their own.
+MODULES  := . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
+VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+BUILD    := CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)'
+# The race detector needs a C compiler.
+RACE     ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+FUZZTIME ?= 5m
+
+.PHONY: build demo test vet lint interop spark-adapter cluster-test golden promises baseline install-test soak fuzz bench dist clean help
+
+build: ## the command and each plugin's executable, in bin/
+	$(BUILD) -o bin/ ./cmd/blockserde
+	for p in $(PLUGINS); do $(BUILD) -o bin/blockserde-plugin-$$p$$(go env GOEXE) ./plugins/$$p || exit; done
+
+demo: ## decode a block that Spark wrote, and write one, through plugin processes
+	@$(MAKE) -s build
+	@scripts/demo
+
+test: ## all tests that need no JVM
+	for m in $(MODULES); do go -C $$m test $(RACE) ./... || exit; done
+
+vet: ## type-check all code, also for macOS and Windows
+	for m in $(MODULES); do go -C $$m vet -tags interop ./... || exit; done
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+
+lint: ## golangci-lint on all code
+	for m in $(MODULES); do (cd $$m && $(CURDIR)/scripts/tool golangci-lint run ./...) || exit; done
+
+interop: ## both directions against real Spark 4.1 and 3.5
+	go test -tags interop -count=1 -timeout 15m ./interop
+
+spark-adapter: ## the jars that run plugins inside Spark, in build/
+	interop/adapter/build
+
+cluster-test: ## the adapter on a cluster of two executors
+	go test -tags interop -count=1 -timeout 15m ./interop/cluster
+
+golden: ## have Spark write testdata/golden again
+	interop/update-golden
+
+promises: ## compare the API and the protocol with their baselines
+	scripts/promises check
+
+baseline: ## record the API and the protocol, at a release
+	scripts/promises record
+
+install-test: ## install and import the module from a git URL
+	scripts/install-test
+
+soak: ## 1,000 kills of plugins, and a 5 GiB block
+	BLOCKSERDE_SOAK_KILLS=1000 go test -count=1 -timeout 60m -v -run Soak ./internal/remote
+	BLOCKSERDE_LARGE=1 go test -count=1 -timeout 60m -v -run Large ./host
+
+fuzz: ## every fuzz target, for FUZZTIME each
+	scripts/fuzz $(FUZZTIME)
+
+bench: ## the comparison with Spark and with Go's usual serializers
+	go run ./interop/bench $(WORKLOADS)
+
+dist: ## archives and checksums for Linux, macOS and Windows, in dist/
+	scripts/dist $(VERSION)
+
+clean: ## remove what the other targets made
+	rm -rf bin build dist
+
+help:
+	@awk -F':.*## ' '/^[a-z-]+:.*## /{printf "  %-14s %s\n", $$1, $$2}' Makefile

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+
+	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/host/config"
+	"github.com/blockserde/blockserde/plugins/builtin"
+	"github.com/blockserde/blockserde/sdk"
+)
+
+// hostFlags are the flags that every command takes.
+type hostFlags struct {
+	hcl, properties, keys   []string
+	pluginDirs, classPath   []string
+	sparkVersion, isolation string
+	keyFile, logLevel       string
+}
+
+func (h *hostFlags) register(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringArrayVar(&h.hcl, "config", nil, "read settings from a config.hcl `file`")
+	flags.StringArrayVar(&h.properties, "properties-file", nil, "read settings from a spark-defaults.conf `file`; overrides --config")
+	flags.StringArrayVar(&h.keys, "conf", nil, "set one Spark `key=value`; overrides both files")
+	flags.StringVar(&h.sparkVersion, "spark-version", "", "the `version` of Spark whose bytes are meant: 4.1 (default) or 3.5")
+	flags.StringVar(&h.isolation, "isolation", "", "`where` the built-in classes run: process (default) or linked")
+	flags.StringArrayVar(&h.pluginDirs, "plugin-dir", nil, "look for blockserde-plugin-* executables in a `directory`")
+	flags.StringArrayVar(&h.classPath, "classpath", nil, "jars and directories of class files, as a `path` like Java's")
+	flags.StringVar(&h.keyFile, "encryption-key-file", "", "a `file` with the I/O encryption key in hex")
+	flags.StringVar(&h.logLevel, "log-level", "warn", "the least `level` of logs to show: trace, debug, info, warn, error or off")
+	complete(root, "spark-version", "4.1", "3.5")
+	complete(root, "isolation", "process", "linked")
+	complete(root, "log-level", "trace", "debug", "info", "warn", "error", "off")
+}
+
+func complete(cmd *cobra.Command, flag string, choices ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (h *hostFlags) config() (*config.Config, error) {
+	conf := new(config.Config)
+	for _, path := range h.hcl {
+		if err := conf.LoadHCL(path); err != nil {
+			return nil, wrongCall{err}
+		}
+	}
+	for _, path := range h.properties {
+		if err := conf.LoadProperties(path); err != nil {
+			return nil, wrongCall{err}
+		}
+	}
+	for _, setting := range h.keys {
+		key, value, ok := strings.Cut(setting, "=")
+		if !ok {
+			return nil, wrongCallf("--conf %s: expected key=value", setting)
+		}
+		conf.Set(key, value)
+	}
+	for _, dir := range h.pluginDirs {
+		if _, err := os.Stat(dir); err != nil {
+			return nil, wrongCallf("--plugin-dir: %w", err)
+		}
+	}
+	list := func(items []string) string { return strings.Join(items, string(filepath.ListSeparator)) }
+	for key, value := range map[string]string{
+		config.KeySparkVersion: h.sparkVersion, config.KeyIsolation: h.isolation,
+		config.KeyPluginDirs: list(h.pluginDirs), config.KeyClassPath: list(h.classPath),
+	} {
+		if value != "" {
+			conf.Set(key, value)
+		}
+	}
+	return conf, nil
+}
+
+func (h *hostFlags) logger() (hclog.Logger, error) {
+	level := hclog.LevelFromString(h.logLevel)
+	if level == hclog.NoLevel {
+		return nil, wrongCallf("--log-level %s: must be trace, debug, info, warn, error or off", h.logLevel)
+	}
+	return hclog.New(&hclog.LoggerOptions{Level: level, Output: logLines{}, DisableTime: true}), nil
+}
+
+// open returns the host that the flags describe, which is closed at exit. It is
+// no driver: a key that it made would be lost with it, and so would the data.
+func (a *app) open(ctx context.Context) (*host.Env, error) {
+	conf, err := a.settings.config()
+	if err != nil {
+		return nil, err
+	}
+	logger, err := a.settings.logger()
+	if err != nil {
+		return nil, err
+	}
+	var key host.Key
+	if a.settings.keyFile != "" {
+		if key, err = config.ReadKey(a.settings.keyFile); err != nil {
+			return nil, wrongCall{err}
+		}
+	}
+	env, err := host.New(ctx, conf, host.WithClasses(builtin.Classes()), host.WithLogger(logger), host.WithKey(key))
+	if err != nil {
+		if is[*sdk.PluginError](err) {
+			return nil, err
+		}
+		return nil, wrongCall{err}
+	}
+	a.atExit(func() { env.Close() })
+	return env, nil
+}

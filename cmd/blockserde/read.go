@@ -1,0 +1,79 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/blockserde/blockserde/sparkfile"
+)
+
+func (a *app) decodeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "decode [FILE...]",
+		Short: "Print the records of Spark's files as JSON Lines",
+		Long: "Print the records of shuffle outputs, cached blocks, spills, broadcast pieces, checkpoints, object\n" +
+			"files and any Java-serialized stream as JSON Lines. A folder stands for all the files in it.",
+		Example: `  blockserde decode shuffle_0_0_0.data --partition 3
+  blockserde decode rdd_4_0 --properties-file spark-defaults.conf --classpath app.jar
+  blockserde decode shuffle_1_7_0.data --schema 'id BIGINT, name STRING'
+  blockserde decode --typed session.ser`,
+	}
+	flags := new(dataFlags).withBlock(cmd).withCodec(cmd).withTypes(cmd).withPartitions(cmd).
+		withTruncation(cmd).withTypedView(cmd).withOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.printFiles(cmd, flags, args, func(file *sparkfile.File, w io.Writer) error {
+			return file.WriteJSON(cmd.Context(), w, flags.view())
+		})
+	}
+	return cmd
+}
+
+func (a *app) decompressCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "decompress [FILE...]",
+		Short: "Print the bytes beneath a file's codec",
+		Long:  "Print an event log, or the bytes beneath any file's cipher and codec. The content tells the codec.",
+		Example: `  blockserde decompress application_1700000000000_0001.zstd | jq .Event
+  blockserde decompress eventlog_v2_app-20260101120000-0001
+  blockserde decompress --codec com.example.BrotliCodec --plugin-dir plugins data.br -o data`,
+	}
+	flags := new(dataFlags).withBlock(cmd).withCodec(cmd).withPartitions(cmd).withTruncation(cmd).withOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.printFiles(cmd, flags, args, func(file *sparkfile.File, w io.Writer) error {
+			return file.Decompress(cmd.Context(), w)
+		})
+	}
+	return cmd
+}
+
+// openFiles returns the files that a reading command was given.
+func (a *app) openFiles(cmd *cobra.Command, flags *dataFlags, args []string, p *progress) ([]*sparkfile.File, error) {
+	options, err := flags.options()
+	if err != nil {
+		return nil, err
+	}
+	env, err := a.open(cmd.Context())
+	if err != nil {
+		return nil, err
+	}
+	return findFiles(env, options, args, p)
+}
+
+// printFiles has show write each file to the output, up to the first failure.
+func (a *app) printFiles(cmd *cobra.Command, flags *dataFlags, args []string, show func(*sparkfile.File, io.Writer) error) error {
+	p := new(progress)
+	files, err := a.openFiles(cmd, flags, args, p)
+	if err != nil {
+		return err
+	}
+	a.showProgress(p, onTerminal(flags.outputPath))
+	return a.writeOutput(flags.outputPath, func(w io.Writer) error {
+		for _, file := range files {
+			if err := show(file, w); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,182 @@
+package config_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/blockserde/blockserde/host/config"
+	"github.com/blockserde/blockserde/sdk"
+)
+
+func save(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// load reads a file by its suffix, and resolves it.
+func load(c *config.Config, path string) (*config.Resolved, error) {
+	read := c.LoadProperties
+	if strings.HasSuffix(path, ".hcl") {
+		read = c.LoadHCL
+	}
+	if err := read(path); err != nil {
+		return nil, err
+	}
+	return c.Resolve()
+}
+
+func mustLoad(t *testing.T, c *config.Config, path string) *config.Resolved {
+	t.Helper()
+	r, err := load(c, path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// The classes' own defaults are compared by their bytes, in package host.
+func TestConfigHCLHoldsTheDefaults(t *testing.T) {
+	want, _ := new(config.Config).Resolve()
+	got := mustLoad(t, new(config.Config), "../../config.hcl")
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(config.Block{}),
+		cmpopts.IgnoreFields(config.Block{}, "Conf", "SerializerSet", "CodecSet")); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDefaultsFollowTheVersion(t *testing.T) {
+	for version, want := range map[string]bool{"4.1": true, "3.5": false, "3.5.5": false} {
+		r, err := new(config.Config).Set(config.KeySparkVersion, version).Resolve()
+		if err != nil || r.CheckpointCompress != want {
+			t.Errorf("%s: error %v, or checkpoints are not compressed = %t", version, err, want)
+		}
+	}
+}
+
+func TestBlockTypesHaveTheirOwnPipelines(t *testing.T) {
+	c := new(config.Config)
+	r := mustLoad(t, c, save(t, "config.hcl", `
+block "rdd" {
+  serializer = "com.example.Cbor"
+  codec      = "zstd"
+  settings   = { "spark.io.compression.zstd.level" = 9 }
+}
+block "shuffle" { compress = false }
+block "stream" { compress = true }
+codec = "snappy"
+compress { rdd = false }
+`))
+	show := func(blockType config.BlockType) string {
+		b := r.Blocks[blockType]
+		return fmt.Sprint(b.Serializer, " ", b.Codec, " ", b.Compress, b.AutoPick, " ", b.Conf.Get("spark.io.compression.zstd.level", "-"))
+	}
+	for blockType, want := range map[config.BlockType]string{
+		config.RDD:       "com.example.Cbor zstd true false 9",
+		config.Shuffle:   config.JavaSerializer + " snappy false true -",
+		config.Stream:    config.JavaSerializer + " snappy true false -",
+		config.Broadcast: config.JavaSerializer + " snappy true true -",
+		config.Other:     config.JavaSerializer + " snappy false true -",
+	} {
+		if got := show(blockType); got != want {
+			t.Errorf("%q: %s, want %s", blockType, got, want)
+		}
+	}
+	if r, _ = c.Set(config.KeyCodec, "lzf").Resolve(); r.Blocks[config.RDD].Codec != "lzf" || !r.Blocks[config.RDD].Compress {
+		t.Errorf("after a later source: %s", show(config.RDD))
+	}
+}
+
+func TestPropertiesAsPeopleSaveThem(t *testing.T) {
+	const clean = "spark.kryo.unsafe false\nspark.kryo.classesToRegister a.B,c.D\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for name, text := range map[string]string{
+		"clean": clean, "BOM": "\ufeff" + clean, "UTF-16": utf16,
+		"CRLF":         strings.ReplaceAll(clean, "\n", " \r\n\r\n"),
+		"CR":           strings.ReplaceAll(clean, "\n", "\r"),
+		"separators":   "  spark.kryo.unsafe = FALSE\nspark.kryo.classesToRegister:\ta.B,c.D",
+		"comments":     "# no \\\n" + clean + "! spark.kryo.unsafe true\n",
+		"continuation": "spark.kryo.\\\r\n  unsafe false\r\nspark.kryo.classesToRegister a.B,\\\r\n    c.\\u0044\\",
+		"reference":    "spark.x=a.B\nspark.kryo.unsafe false\nspark.kryo.classesToRegister ${spark.x},c.D",
+	} {
+		conf := mustLoad(t, new(config.Config), save(t, "spark-defaults.conf", text)).Blocks[config.Other].Conf
+		unsafe, _ := conf.Bool("spark.kryo.unsafe", true)
+		if classes := conf.Get("spark.kryo.classesToRegister", ""); unsafe || classes != "a.B,c.D" {
+			t.Errorf("%s: unsafe is %t, the classes are %q", name, unsafe, classes)
+		}
+	}
+}
+
+func TestBadSettingsNameTheirFileAndLine(t *testing.T) {
+	for _, c := range []struct{ file, text, want string }{
+		{"a.conf", "spark.master local\n\nspark.kryo.unsafe yes", `a.conf:3: spark.kryo.unsafe = "yes": must be true or false`},
+		{"a.conf", "spark.kryoserializer.buffer.max 2048m", "a.conf:1: spark.kryoserializer.buffer.max"},
+		{"a.conf", "spark.io.compression.lz4.block.size 32kib", "a.conf:1: spark.io.compression.lz4.blockSize"},
+		{"a.conf", "spark.io.crypto.cipher.transformation AES/CBC/PKCS5Padding", "must be AES/CTR/NoPadding"},
+		{"a.conf", "spark.blockserde.isolaton linked", "did you mean spark.blockserde.isolation?"},
+		{"a.conf", "spark.ssl.keyPassword x\nspark.io.compression.x ${spark.ssl.keyPassword}", "a.conf:2"},
+		{"a.conf", "spark.kryo.x ${spark.kryo.x}", "refers to itself"},
+		{"a.conf", "\nspark.local.dir C:\\users", "a.conf:2"},
+		{"a.hcl", "\ncodek = \"lz4\"", `a.hcl:2,1-6: Unsupported argument; An argument named "codek" is not expected here. Did you mean "codec"?`},
+		{"a.hcl", "limits {\n  depth = 0\n}", "a.hcl:2: spark.blockserde.limits.depth"},
+		{"a.hcl", "spark_version = \"2.4\"", "a.hcl:1: spark.blockserde.sparkVersion"},
+		{"a.hcl", "block \"shufle\" {}", "did you mean shuffle?"},
+		{"a.hcl", "block \"rdd\" {\n settings = {\n \"spark.io.compression.zstd.level\" = \"x\"\n}\n}", "a.hcl:3"},
+		{"a.hcl", "block \"rdd\" {\n settings = { \"spark.io.encryption.enabled\" = true }\n}", "applies to the whole host"},
+		{"a.hcl", "plugin \"x\" {\n path = \"x\"\n sha256 = \"\"\n}", "a.hcl:1: sha256"},
+	} {
+		if _, err := load(new(config.Config), save(t, c.file, c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q gave %v, want %s", c.text, err, c.want)
+		}
+	}
+}
+
+func TestKeysWithoutEffect(t *testing.T) {
+	r := mustLoad(t, new(config.Config), save(t, "a.conf",
+		"spark.executor.memory 4g\nspark.sql.x ${spark.sql.x}\nspark.closure.serializer x\nspark.kryo.unsaf false"))
+	if len(r.Warnings) != 2 || !strings.Contains(r.Warnings[0], "a.conf:3: spark.closure.serializer is ignored") ||
+		!strings.Contains(r.Warnings[1], "did you mean spark.kryo.unsafe?") {
+		t.Errorf("the warnings are %q", r.Warnings)
+	}
+}
+
+func TestOldSpellings(t *testing.T) {
+	r, _ := new(config.Config).Set("spark.kryoserializer.buffer.mb", "0.5").Resolve()
+	if got := r.Blocks[config.Other].Conf.Get("spark.kryoserializer.buffer", ""); got != "500k" {
+		t.Errorf("the buffer is %q", got)
+	}
+}
+
+func TestKeyFiles(t *testing.T) {
+	const digits = "000102030405060708090a0b0c0d0e0f"
+	for _, text := range []string{digits, "\ufeff" + strings.ToUpper(digits) + " \r\n\r\n", "0x" + digits[:16] + "\n" + digits[16:]} {
+		if key, err := config.ReadKey(save(t, "key", text)); err != nil || fmt.Sprintf("%x", key) != digits {
+			t.Errorf("%q gave %x, %v", text, key, err)
+		}
+	}
+	for _, text := range []string{"", digits + "00", digits[1:] + "§"} {
+		if _, err := config.ReadKey(save(t, "key", text)); err == nil || strings.Contains(err.Error(), "0a0b") || strings.Contains(err.Error(), "§") {
+			t.Errorf("%q gave %v", text, err)
+		}
+	}
+}
+
+func Example() {
+	conf := new(config.Config).
+		Set(config.KeySparkVersion, string(sdk.Spark35)).
+		SetFor(config.RDD, config.KeyCodec, "zstd")
+
+	resolved, _ := conf.Resolve()
+	fmt.Println(resolved.Blocks[config.RDD].Codec, resolved.Blocks[config.Shuffle].Codec)
+	// Output: zstd lz4
+}

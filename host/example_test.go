@@ -1,0 +1,44 @@
+package host_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/plugins/builtin"
+)
+
+// The built-in classes run in a second process of this program, whose main
+// function begins with plugin.ServeIfAsked(builtin.Classes()...).
+func Example() {
+	ctx := context.Background()
+	env, err := host.New(ctx, nil, host.WithClasses(builtin.Classes()), host.AsDriver())
+	if err != nil {
+		log.Panic(err)
+	}
+	defer env.Close()
+
+	var file bytes.Buffer
+	block := host.ShuffleBlock(0, 0, 0)
+	w, err := host.NewPairWriter[string, int32](ctx, env.Manager(), block, &file)
+	if err != nil {
+		log.Panic(err)
+	}
+	defer w.Abort()
+	if err := w.Write("word", 1); err != nil {
+		log.Panic(err)
+	}
+	if err := w.Close(); err != nil {
+		log.Panic(err)
+	}
+
+	for pair, err := range host.ReadPairs[string, int32](ctx, env.Manager(), block, &file) {
+		if err != nil {
+			log.Panic(err)
+		}
+		fmt.Println(pair.Key, pair.Value)
+	}
+	// Output: word 1
+}

@@ -1,0 +1,88 @@
+package host_test
+
+import (
+	"iter"
+	"runtime"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/host/config"
+	"github.com/blockserde/blockserde/plugins/builtin"
+	"github.com/blockserde/blockserde/sdk/plugin"
+)
+
+func TestMain(m *testing.M) {
+	plugin.ServeIfAsked(builtin.Classes()...)
+	goleak.VerifyTestMain(m)
+}
+
+// settings are Spark keys.
+type settings map[string]string
+
+// isolations are the ways to run a class, which must not be told apart.
+func isolations() map[string]settings {
+	all := map[string]settings{
+		"linked": {config.KeyIsolation: "linked"},
+		"grpc":   {config.KeyDataPlane: "grpc"},
+	}
+	if runtime.GOOS == "linux" {
+		all["shm"] = settings{config.KeyDataPlane: "shm"}
+	}
+	return all
+}
+
+var linkedOnly = settings{config.KeyIsolation: "linked"}
+
+func confOf(layers ...settings) *config.Config {
+	conf := new(config.Config)
+	for _, layer := range layers {
+		for key, val := range layer {
+			conf.Set(key, val)
+		}
+	}
+	return conf
+}
+
+func openEnv(t testing.TB, conf *config.Config, options ...host.Option) *host.Env {
+	t.Helper()
+	env, err := host.New(t.Context(), conf, append(options, host.WithClasses(builtin.Classes()))...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { env.Close() })
+	return env
+}
+
+// everywhere runs a test in each isolation.
+func everywhere(t *testing.T, test func(t *testing.T, isolation settings)) {
+	for name, isolation := range isolations() {
+		t.Run(name, func(t *testing.T) { test(t, isolation) })
+	}
+}
+
+// gather returns the records before the first error, and that error.
+func gather[R any](records iter.Seq2[R, error]) (all []R, _ error) {
+	for record, err := range records {
+		if err != nil {
+			return all, err
+		}
+		all = append(all, record)
+	}
+	return all, nil
+}
+
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
+
+func countTo(n int64) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for i := int64(0); i < n && yield(i); i++ {
+		}
+	}
+}

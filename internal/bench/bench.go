@@ -1,0 +1,72 @@
+// Package bench times the public API of package host on a user's data, from
+// memory to memory and on warm plugins.
+package bench
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"runtime"
+	"time"
+
+	"github.com/blockserde/blockserde/host"
+)
+
+const minRuns = 5
+
+// Result is the best times of one pipeline.
+type Result struct {
+	// Records is nil for bytes through a codec.
+	Records       *int    `json:"records,omitempty"`
+	Bytes         int     `json:"bytes"`
+	EncodeSeconds float64 `json:"encode_seconds"`
+	DecodeSeconds float64 `json:"decode_seconds"`
+}
+
+// Workload is data that has been loaded, and can be timed under any pipeline.
+type Workload interface {
+	// Encode opens a stream, writes all the data and closes it.
+	Encode(ctx context.Context, w io.Writer, options ...host.StreamOption) error
+	// Decode reads it back. With check, it compares the content and not only its amount.
+	Decode(ctx context.Context, r io.Reader, check bool, options ...host.StreamOption) error
+	// Records returns the number of records, or nil for bytes.
+	Records() *int
+}
+
+var errMismatch = errors.New("what was read back differs from what was written")
+
+// Measure times each direction as the best of at least five runs that together
+// last at least the given time.
+func Measure(ctx context.Context, work Workload, atLeast time.Duration, options ...host.StreamOption) (result Result, err error) {
+	var block bytes.Buffer
+	result.EncodeSeconds, err = best(atLeast, func() error {
+		block.Reset()
+		return work.Encode(ctx, &block, options...)
+	})
+	if err != nil {
+		return result, err
+	}
+	result.Records, result.Bytes = work.Records(), block.Len()
+	if err := work.Decode(ctx, bytes.NewReader(block.Bytes()), true, options...); err != nil {
+		return result, err
+	}
+	result.DecodeSeconds, err = best(atLeast, func() error {
+		return work.Decode(ctx, bytes.NewReader(block.Bytes()), false, options...)
+	})
+	return result, err
+}
+
+func best(atLeast time.Duration, run func() error) (seconds float64, err error) {
+	runtime.GC() // what came before is not this direction's garbage
+	seconds = math.Inf(1)
+	for runs, first := 0, time.Now(); runs < minRuns || time.Since(first) < atLeast; runs++ {
+		start := time.Now()
+		if err := run(); err != nil {
+			return 0, err
+		}
+		seconds = min(seconds, time.Since(start).Seconds())
+	}
+	return seconds, nil
+}

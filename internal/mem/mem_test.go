@@ -1,0 +1,25 @@
+package mem
+
+import (
+	"bytes"
+	"encoding/binary"
+	"testing"
+)
+
+func TestViewsShareTheirMemory(t *testing.T) {
+	numbers := []int32{1, -2}
+	image := Image(numbers)
+	want, _ := binary.Append(nil, binary.NativeEndian, numbers)
+	if !bytes.Equal(image, want) {
+		t.Errorf("Image = %x, want %x", image, want)
+	}
+	if clear(image); numbers[1] != 0 {
+		t.Error("Image made a copy")
+	}
+	if got := String(Bytes("text")); got != "text" {
+		t.Errorf("String(Bytes) = %q", got)
+	}
+	if len(Image[int64](nil))+len(Bytes(""))+len(String(nil)) != 0 {
+		t.Error("a view of nothing is not empty")
+	}
+}

@@ -1,0 +1,156 @@
+package sparkfile_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/host/config"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sparkfile"
+)
+
+// writeShuffle writes partitions of 1, 0 and 2 records, and returns the files'
+// path without a suffix.
+func writeShuffle(t *testing.T, env *host.Env) string {
+	base := filepath.Join(t.TempDir(), "shuffle_0_0_0")
+	out, err := sparkfile.CreateShuffle(env.Manager(), base+".data")
+	check(t, err)
+	for i, words := range [][]string{{"a"}, nil, {"b", "c"}} {
+		if words != nil {
+			w, err := host.NewPairWriter[string, int32](t.Context(), env.Manager(), host.ShuffleBlock(0, 0, i), out)
+			check(t, err)
+			for _, word := range words {
+				check(t, w.Write(word, int32(i)))
+			}
+			check(t, w.Close())
+		}
+		out.EndPartition()
+	}
+	check(t, out.Close(), out.Close())
+	return base
+}
+
+const shuffleJSON = "[\"a\",0]\n[\"b\",2]\n[\"c\",2]\n"
+
+func TestEncryptedPartitionsAreFoundWithoutTheirIndex(t *testing.T) {
+	env := newEnv(t, map[string]string{config.KeyIsolation: "process"}, bytes.Repeat([]byte{7}, 16))
+	base := writeShuffle(t, env)
+	check(t, os.Remove(base+".index"))
+	if got := decode(t, env, sparkfile.Options{}, base+".data"); string(got.json) != shuffleJSON || got.err != nil {
+		t.Errorf("got %q, %v", got.json, got.err)
+	}
+}
+
+func TestAChecksumThatDisagreesIsOnlyThat(t *testing.T) {
+	env := newEnv(t, nil, nil)
+	base := writeShuffle(t, env)
+	sums := read(t, base+".checksum.ADLER32")
+	sums[23]++
+	save(t, "", base+".checksum.ADLER32", sums)
+	got, report := decode(t, env, sparkfile.Options{}, base+".index", base+".data"), inspect(t, env, base+".data")
+	if string(got.json) != shuffleJSON || len(got.warnings) != 1 || !errors.Is(got.warnings[0], sparkfile.ErrChecksum) {
+		t.Errorf("got %q, %v, the warnings %v", got.json, got.err, got.warnings)
+	}
+	if p := report.Partitions; !report.Whole || p[0].Checksum != "agrees" || p[1].Checksum != "agrees" || p[2].Checksum != "disagrees" {
+		t.Errorf("the report is %+v", report)
+	}
+}
+
+func TestDamageIsPlacedAndLaterPartitionsAreRead(t *testing.T) {
+	env := newEnv(t, nil, nil)
+	base := writeShuffle(t, env)
+	data := read(t, base+".data")
+	data[24] ^= 1
+	report := inspect(t, env, save(t, "", base+".data", data))
+	if d := report.Damage; report.Whole || len(d) != 1 || d[0].Layer != "codec" || d[0].Partition != 0 || d[0].Offset < 0 || report.Records != 2 {
+		t.Errorf("the report is %+v", report)
+	}
+}
+
+func TestEveryDamagedIndexIsRefused(t *testing.T) {
+	env := newEnv(t, nil, nil)
+	base := writeShuffle(t, env)
+	index := read(t, base+".index")
+	for at := range index {
+		flipped := bytes.Clone(index)
+		flipped[at] ^= 1 << (at % 8)
+		for _, damaged := range [][]byte{index[:at], flipped} {
+			save(t, "", base+".index", damaged)
+			if got := decode(t, env, sparkfile.Options{}, base+".data"); got.err == nil && string(got.json) != shuffleJSON {
+				t.Errorf("the index %x gives %q", damaged, got.json)
+			}
+		}
+	}
+}
+
+func TestAnAbortedShuffleLeavesTheOldOne(t *testing.T) {
+	env := newEnv(t, nil, nil)
+	base := writeShuffle(t, env)
+	out, err := sparkfile.CreateShuffle(env.Manager(), base+".data")
+	check(t, err)
+	fmt.Fprint(out, "half a partition")
+	closed := out.Close()
+	entries, _ := os.ReadDir(filepath.Dir(base))
+	if got := decode(t, env, sparkfile.Options{}, base+".data"); closed == nil || string(got.json) != shuffleJSON || len(entries) != 3 {
+		t.Errorf("Close gave %v; %d files hold %q", closed, len(entries), got.json)
+	}
+}
+
+func TestWhatCannotBeReadIsNamed(t *testing.T) {
+	plain := newEnv(t, nil, nil)
+	encrypted := writeShuffle(t, newEnv(t, nil, bytes.Repeat([]byte{7}, 16))) + ".data"
+	dir := t.TempDir()
+	for _, c := range []struct {
+		env        *host.Env
+		path, want string
+	}{
+		{plain, encrypted, "--encryption-key-file"},
+		{newEnv(t, nil, bytes.Repeat([]byte{8}, 16)), encrypted, "the key is probably another one"},
+		{plain, save(t, dir, "a", []byte("\x04\x22\x4d\x18\x64\x40\xa7\x00\x00\x00\x00")), "lz4 -d"},
+		{plain, save(t, dir, "rdd_0_0", []byte("PAR1\x15\x00\x15")), "Parquet"},
+		{plain, save(t, dir, "c", []byte("\x1f\x8b\x08\x00\x00")), "gzip"},
+		{plain, save(t, dir, "d", []byte("[\"word\", 1]\n")), "text"},
+		{plain, save(t, dir, "shuffle_0_0_1", append([]byte{0, 0, 0, 16}, make([]byte, 16)...)), "--schema"},
+		{plain, save(t, dir, "rdd_0_1", []byte("\x02\xd8\x04")), "--conf spark.kryo.unsafe=false"},
+	} {
+		if r := inspect(t, c.env, c.path); r.Whole || !strings.Contains(r.Damage[0].Hint, c.want) {
+			t.Errorf("%s: %+v, want a hint with %q", c.path, r.Damage, c.want)
+		}
+	}
+}
+
+func TestKryoThatReadsInBothModesIsFlagged(t *testing.T) {
+	safeOneToFive := []byte{2, 2, 2, 4, 2, 6, 2, 8, 2, 10}
+	r := inspect(t, newEnv(t, nil, nil), save(t, t.TempDir(), "rdd_0_0", safeOneToFive))
+	if text := fmt.Sprint(r.Warnings); !strings.Contains(text, "spark.kryo.unsafe=false") || !strings.Contains(text, "probably right") {
+		t.Errorf("the report is %+v", r)
+	}
+}
+
+func TestRollingLogsGoByNumberAndHaveNoGaps(t *testing.T) {
+	env, dir := newEnv(t, nil, nil), t.TempDir()
+	var want string
+	for i := 1; i <= 11; i++ {
+		event := fmt.Sprintf("{\"Event\":%d}\n", i)
+		want += event
+		save(t, dir, fmt.Sprintf("events_%d_app", i), []byte(event))
+	}
+	save(t, dir, "events_12_app", []byte(`{"Event":"unfini`))
+	if got := decode(t, env, sparkfile.Options{}, dir); !errors.Is(got.err, sdk.ErrTruncated) {
+		t.Errorf("a finished log with half an event gave %v", got.err)
+	}
+	save(t, dir, "appstatus_app.inprogress", nil)
+	if got := decode(t, env, sparkfile.Options{}, dir); string(got.json) != want || got.err != nil || len(got.warnings) != 1 {
+		t.Errorf("got %q, %v, the warnings %v", got.json, got.err, got.warnings)
+	}
+	check(t, os.Remove(filepath.Join(dir, "events_5_app")))
+	if got := decode(t, env, sparkfile.Options{}, dir); got.err == nil || !strings.Contains(got.err.Error(), "part 5") {
+		t.Errorf("a gap gave %v", got.err)
+	}
+}
