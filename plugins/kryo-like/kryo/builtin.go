@@ -166,6 +166,7 @@ func (l library) addJavaCollections() {
 	l.add(javaUtil, "TreeSet", spec{codec: treeSet})
 	l.add(javaUtil, "TreeMap", spec{codec: treeMap})
 	l.add(javaUtil, "PriorityQueue", spec{codec: collection{kind: value.Seq, extra: comparator}})
+	l.add(collections, "ReverseComparator", spec{codec: object{}, traits: singleton})
 	l.add(javaUtil, "BitSet", spec{codec: javaBitSet{}})
 	l.add(javaUtil, "Arrays$ArrayList", spec{codec: collection{kind: value.Seq, extra: componentClass}, family: value.JavaList})
 	l.add(javaUtil, "RegularEnumSet JumboEnumSet",

@@ -47,7 +47,8 @@ type spec struct {
 type class struct {
 	spec
 	name string
-	tag  []byte // nil if the class goes by name
+	// tag is nil if the class goes by its encodedName.
+	tag, encodedName []byte
 
 	// literal and semantic are the class of its tokens in the two kinds of stream.
 	literal, semantic *value.Class
@@ -152,7 +153,7 @@ func (c *catalog) add(resolved *class) {
 
 // compile makes a class. Its layout is looked up unless it is given.
 func (r *resolver) compile(name string, layout *value.Class) (c *class, err error) {
-	c = &class{name: name, tag: r.table.tag(name), literal: &value.Class{Name: name}}
+	c = &class{name: name, tag: r.table.tag(name), encodedName: encodeName(name), literal: &value.Class{Name: name}}
 	var builtIn bool
 	switch c.spec, builtIn = r.table.builtins[name]; {
 	case builtIn:

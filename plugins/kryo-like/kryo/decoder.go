@@ -1,8 +1,10 @@
 package kryo
 
 import (
+	"bytes"
 	"errors"
 	"io"
+	"math"
 	"sync"
 	"unicode/utf8"
 
@@ -51,7 +53,7 @@ func (d *decoder) Close() error {
 	in.src.Release()
 	in.w.Release()
 	if cap(in.objects) <= maxPooledObjects && cap(in.scratch) <= maxPooledBytes {
-		*in = Input{graph: graph{objects: in.objects[:0], names: in.names[:0]}, scratch: in.scratch}
+		*in = Input{graph: graph{objects: in.objects[:0]}, scratch: in.scratch}
 		inputs.Put(in)
 	}
 	return nil
@@ -94,7 +96,7 @@ var primitiveTags = [...]value.Kind{
 
 // Value reads a value with its class, like readClassAndObject, and appends its tokens.
 func (in *Input) Value() {
-	// The commonest values, where their first bytes are at hand.
+	// The commonest values take short cuts, where their first bytes are at hand.
 	if data := in.src.Data[in.src.Pos:]; len(data) > 8 {
 		switch tag := data[0]; {
 		case tag == tagLong && in.unsafe:
@@ -105,9 +107,16 @@ func (in *Input) Value() {
 			in.src.Pos += 5
 			in.w.Int(int32(le.Uint32(data[1:])))
 			return
-		case tag == tagString && in.depth == 0 && in.references && data[1] == markNew:
-			in.src.Pos += 2
-			in.string()
+		case tag == tagDouble && in.unsafe:
+			in.src.Pos += 9
+			in.w.Double(math.Float64frombits(le.Uint64(data[1:])))
+			return
+		case tag == tagString && in.references && data[1] == markNew && in.replays|in.muted == 0:
+			if in.src.Pos += 2; in.depth == 0 {
+				in.string()
+			} else {
+				in.newString()
+			}
 			return
 		case int(tag) < len(primitiveTags) && primitiveTags[tag] != value.Invalid:
 			in.src.Pos++
@@ -115,6 +124,10 @@ func (in *Input) Value() {
 			return
 		}
 	}
+	in.anyValue()
+}
+
+func (in *Input) anyValue() {
 	switch c := in.class(); {
 	case c == nil:
 		in.w.Null()
@@ -151,9 +164,12 @@ func (in *Input) body(c *class) {
 }
 
 func (in *Input) enter() {
-	in.depth++
-	in.check(in.limits.Depth, in.depth, "levels of nesting")
+	if in.depth++; in.depth > in.limits.Depth.Max {
+		in.tooDeep()
+	}
 }
+
+func (in *Input) tooDeep() { in.check(in.limits.Depth, in.depth, "levels of nesting") }
 
 // token returns the class that c's tokens name.
 func (in *Input) token(c *class) *value.Class {
@@ -174,9 +190,11 @@ func (in *Input) named(name string) *class {
 // class reads a class, which is nil for null.
 func (in *Input) class() *class {
 	at := in.src.Offset()
-	tag := uint32(in.Byte())
-	if tag >= 0x80 {
-		in.src.Pos--
+	var tag uint32
+	if data := in.src.Data[in.src.Pos:]; len(data) > 0 && data[0] < 0x80 {
+		tag = uint32(data[0])
+		in.src.Pos++
+	} else {
 		tag = in.VarInt()
 	}
 	switch tag {
@@ -218,12 +236,28 @@ func (in *Input) classByName(at int64) *class {
 		}
 		return in.names[index].class
 	}
-	name, _ := in.text()
-	c := in.byRawName[string(name)]
+	c := in.nameAsBefore()
 	if c == nil {
-		c = in.firstOfName(at, string(name))
+		name, _ := in.text()
+		if c = in.byRawName[string(name)]; c == nil {
+			c = in.firstOfName(at, string(name))
+		}
 	}
 	in.names = append(in.names, className{c, at})
+	return c
+}
+
+// nameAsBefore reads the next name if an earlier value had it at the same index,
+// as records of one type do.
+func (in *Input) nameAsBefore() *class {
+	if len(in.names) == cap(in.names) {
+		return nil
+	}
+	c := in.names[:len(in.names)+1][len(in.names)].class
+	if c == nil || !bytes.HasPrefix(in.src.Data[in.src.Pos:], c.encodedName) {
+		return nil
+	}
+	in.src.Pos += len(c.encodedName)
 	return c
 }
 

@@ -2,6 +2,7 @@ package kryo
 
 import (
 	"io"
+	"math"
 	"sync"
 
 	"github.com/blockserde/blockserde/sdk"
@@ -123,6 +124,8 @@ func (out *Output) Value() {
 		out.buf = le.AppendUint64(append(out.buf, tagLong), uint64(out.r.Long()))
 	case k == value.Int && out.unsafe:
 		out.buf = le.AppendUint32(append(out.buf, tagInt), uint32(out.r.Int()))
+	case k == value.Double && out.unsafe:
+		out.buf = le.AppendUint64(append(out.buf, tagDouble), math.Float64bits(out.r.Double()))
 	case k.IsPrimitive():
 		out.Byte(tagsOfPrimitives[k])
 		out.primitive(k, signed)
@@ -132,10 +135,30 @@ func (out *Output) Value() {
 		}
 		out.buf = append(out.buf, tagString, markNew)
 		out.text(out.r.StringBytes())
+	case k == value.Tuple && !out.jumped && out.table.plainTuples:
+		out.tuple()
 	default:
 		out.place(nil)
 	}
 }
+
+// tuple is place for a tuple that has no serializer of the user's.
+func (out *Output) tuple() {
+	pos := out.r.Pos()
+	n := out.r.Tuple()
+	out.begin(out.tupleClass(n), nil, pos)
+	out.enter()
+	out.values(n)
+	out.depth--
+}
+
+func (out *Output) enter() {
+	if out.depth++; out.depth > out.limits.Depth.Max {
+		out.tooDeep()
+	}
+}
+
+func (out *Output) tooDeep() { out.check(out.limits.Depth, out.depth, "levels of nesting") }
 
 // place writes the next value: with its class, or else as one of the declared
 // class, like writeObjectOrNull.
@@ -160,8 +183,7 @@ func (out *Output) place(declared *class) {
 		return
 	}
 	out.begin(c, declared, pos)
-	out.depth++
-	out.check(out.limits.Depth, out.depth, "levels of nesting")
+	out.enter()
 	c.write(out, c)
 	out.depth--
 }
@@ -183,9 +205,12 @@ func (out *Output) null(declared *class) {
 
 // begin writes what precedes the body of a new object, whose token is at pos.
 func (out *Output) begin(c, declared *class, pos value.Pos) {
-	if declared == nil {
+	switch {
+	case declared == nil && len(c.tag) == 1:
+		out.Byte(c.tag[0])
+	case declared == nil:
 		out.class(c)
-	} else if c.tag == nil && out.table.required {
+	case c.tag == nil && out.table.required:
 		out.fail(out.table.unregistered(c))
 	}
 	switch {
@@ -201,10 +226,6 @@ func (out *Output) begin(c, declared *class, pos value.Pos) {
 func (out *Output) beginInner(name string) { out.begin(out.named(name), nil, hidden) }
 
 func (out *Output) class(c *class) {
-	if len(c.tag) == 1 {
-		out.Byte(c.tag[0])
-		return
-	}
 	if c.tag != nil {
 		out.Bytes(c.tag)
 		return
@@ -221,7 +242,7 @@ func (out *Output) class(c *class) {
 	}
 	out.VarInt(uint32(len(out.names)))
 	out.names = append(out.names, c)
-	out.String(c.name)
+	out.Bytes(c.encodedName)
 }
 
 func (out *Output) named(name string) *class {

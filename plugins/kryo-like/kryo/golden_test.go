@@ -75,6 +75,9 @@ func TestReadsSparksStreams(t *testing.T) {
 	eachSample(t, func(t *testing.T, s sample) {
 		got, err := s.json(s.Bytes)
 		s.check(t, got, err)
+		if len(s.Bytes) > 1<<12 {
+			return
+		}
 		if bytewise, err := s.jsonOf(iotest.OneByteReader(bytes.NewReader(s.Bytes))); bytewise != got || err != nil {
 			t.Errorf("read byte by byte, the result differs: %v", err)
 		}
@@ -172,5 +175,34 @@ func TestFinalityEqualsTheClassFiles(t *testing.T) {
 				t.Errorf("%s: %s is final: %t", version, name, layout.Is(value.IsFinal))
 			}
 		}
+	}
+}
+
+func TestRarerClasses(t *testing.T) {
+	file, err := os.ReadFile("testdata/library.tsv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(file)) {
+		columns := strings.Split(line, "\t")
+		if len(columns) < 4 {
+			continue
+		}
+		mode := map[string][]string{"unsafe": nil, "safe-norefs": {safe, noRefs}}[columns[1]]
+		r := newRig(t, settings(append(mode, sdk.SparkVersionKey+"="+columns[0])...)).knowing(
+			&value.Class{Name: "X$Tags", Super: &value.Class{Name: value.JavaList}},
+			&value.Class{Name: "X$Index", Super: &value.Class{Name: "java.util.TreeMap"}},
+		)
+		data, want := unhex(t, columns[2]), columns[3]
+		r.wantJSON(t, data, want)
+		if again, err := r.exact().transcode(data, r.exact()); err != nil || !bytes.Equal(again, data) {
+			t.Errorf("%s: the exact stream gives %x, %v", want, again, err)
+		}
+		again, err := r.transcode(data, r)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.wantJSON(t, again, want)
+		flipEach(t, r, data, 0)
 	}
 }

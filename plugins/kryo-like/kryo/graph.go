@@ -66,15 +66,32 @@ func (in *Input) marker(c *class, declared bool) (index int, isNew bool) {
 
 func (in *Input) nextIndex(c *class) int {
 	if in.replays == 0 {
-		in.check(in.limits.References, len(in.objects)+1, "objects in a record")
-		in.objects = append(in.objects, seen{class: c, pos: hidden, start: in.src.Offset()})
-		return len(in.objects) - 1
+		return in.add(c, hidden)
 	}
 	if in.cursor >= len(in.objects) || in.objects[in.cursor].start != in.src.Offset() {
 		in.corrupt("a shared %s reads differently the second time", c.name)
 	}
 	in.cursor++
 	return in.cursor - 1
+}
+
+// add enters an object whose body comes next, and returns its index.
+func (in *Input) add(c *class, pos value.Pos) int {
+	index := len(in.objects)
+	if index >= in.limits.References.Max {
+		in.check(in.limits.References, index+1, "objects in a record")
+	}
+	in.objects = append(in.objects, seen{})
+	o := &in.objects[index]
+	o.class, o.pos, o.start = c, pos, in.src.Offset()
+	return index
+}
+
+// newString is tracked for a new string, whose marker has been read.
+func (in *Input) newString() {
+	index := in.add(in.table.byKind[value.String], in.w.Pos())
+	in.string()
+	in.ended(index)
 }
 
 // ended notes where the body of an object ends.
@@ -87,6 +104,20 @@ func (in *Input) ended(index int) {
 
 // tracked reads a marker, and then the object or the reference that it announces.
 func (in *Input) tracked(c *class, declared bool) {
+	data := in.src.Data[in.src.Pos:]
+	if len(data) == 0 || data[0] != markNew || in.replays|in.muted != 0 || c.is(singleton) {
+		in.trackedInGeneral(c, declared)
+		return
+	}
+	in.src.Pos++
+	index := in.add(c, in.w.Pos())
+	in.enter()
+	c.read(in, c)
+	in.depth--
+	in.ended(index)
+}
+
+func (in *Input) trackedInGeneral(c *class, declared bool) {
 	index, isNew := in.marker(c, declared)
 	switch {
 	case index < 0:

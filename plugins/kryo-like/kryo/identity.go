@@ -45,8 +45,9 @@ func emptied[K comparable](m map[K]int) map[K]int {
 }
 
 func (out *Output) remember(c *class, pos value.Pos) {
-	out.objects = append(out.objects, written{c, pos})
-	out.check(out.limits.References, len(out.objects), "objects in a record")
+	if out.objects = append(out.objects, written{c, pos}); len(out.objects) > out.limits.References.Max {
+		out.check(out.limits.References, len(out.objects), "objects in a record")
+	}
 }
 
 func (out *Output) referToIndex(index int, declared *class) {

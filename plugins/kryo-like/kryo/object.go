@@ -191,7 +191,10 @@ func (out *Output) field(c *class, f *field) {
 		if err != nil {
 			out.fail(err)
 		}
-		if out.static, out.staticAt = &f.Type, out.r.Pos(); declared == nil {
+		if k == value.Seq || k == value.Map {
+			out.static, out.staticAt = &f.Type, out.r.Pos()
+		}
+		if declared == nil {
 			out.Value()
 		} else {
 			out.place(declared)

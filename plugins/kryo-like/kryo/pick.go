@@ -41,11 +41,7 @@ func (out *Output) classOfNext() (c *class) {
 		element, _ := out.r.Array()
 		c = out.table.arrays[element]
 	case value.Tuple:
-		n := out.r.Tuple()
-		if n < 1 || n > value.MaxTuple {
-			out.refuse("a tuple has %d elements, where Scala's have 1 to %d", n, value.MaxTuple)
-		}
-		c = out.table.tuples[n]
+		c = out.tupleClass(out.r.Tuple())
 	case value.Seq, value.Map:
 		c = out.classOfCollection(k)
 	case value.Object, value.Enum, value.Decimal, value.Time, value.Text:
@@ -66,6 +62,13 @@ func (out *Output) classOfNext() (c *class) {
 	}
 	out.r.Jump(start)
 	return c
+}
+
+func (out *Output) tupleClass(n int) *class {
+	if n < 1 || n > value.MaxTuple {
+		out.refuse("a tuple has %d elements, where Scala's have 1 to %d", n, value.MaxTuple)
+	}
+	return out.table.tuples[n]
 }
 
 // tokenClass reads a token of kind k, and returns its class.

@@ -3,6 +3,7 @@ package kryo
 import (
 	"math"
 	"math/bits"
+	"strings"
 
 	"github.com/blockserde/blockserde/plugins/internal/jtext"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -13,6 +14,7 @@ import (
 // has the top bit set, and then a varint if the next bit is set too.
 const (
 	topBit     = 0x80
+	topBits    = 0x8080808080808080
 	moreBit    = 0x40
 	nullString = topBit
 
@@ -37,6 +39,21 @@ func (in *Input) text() ([]byte, bool) {
 
 // string reads a string or null as a token.
 func (in *Input) string() {
+	if data := in.src.Data[in.src.Pos:]; len(data) >= 16 && data[0] < topBit {
+		n := bits.TrailingZeros64(le.Uint64(data)&topBits)/8 + 1
+		if n > 8 {
+			n += bits.TrailingZeros64(le.Uint64(data[8:])&topBits) / 8
+		}
+		if n <= 16 {
+			in.w.StringBytes(data[:n])[n-1] = data[n-1] &^ topBit
+			in.src.Pos += n
+			return
+		}
+	}
+	in.anyString()
+}
+
+func (in *Input) anyString() {
 	if n := in.asciiLength(); n > 0 {
 		in.w.StringBytes(in.src.Data[in.src.Pos : in.src.Pos+n])[n-1] &^= topBit
 		in.src.Pos += n
@@ -56,7 +73,7 @@ func (in *Input) asciiLength() int {
 			return 0
 		}
 		for ; n+8 <= len(data); n += 8 {
-			if tops := le.Uint64(data[n:]) & 0x8080808080808080; tops != 0 {
+			if tops := le.Uint64(data[n:]) & topBits; tops != 0 {
 				return n + bits.TrailingZeros64(tops)/8 + 1
 			}
 		}
@@ -116,6 +133,30 @@ func (in *Input) measure(units int) (size int) {
 func (out *Output) String(s string) { out.text([]byte(s)) }
 
 func (out *Output) text(s []byte) {
+	// A short string is two words that overlap, which spares a loop and a call.
+	n, end := len(s), len(out.buf)
+	if room := out.buf[end:cap(out.buf)]; len(room) >= 16 && n >= 4 && n <= 16 {
+		var both uint64
+		if n >= 8 {
+			first, last := le.Uint64(s), le.Uint64(s[n-8:])
+			le.PutUint64(room, first)
+			le.PutUint64(room[n-8:], last|topBit<<56)
+			both = first | last
+		} else {
+			first, last := le.Uint32(s), le.Uint32(s[n-4:])
+			le.PutUint32(room, first)
+			le.PutUint32(room[n-4:], last|topBit<<24)
+			both = uint64(first | last)
+		}
+		if both&topBits == 0 {
+			out.buf = out.buf[:end+n]
+			return
+		}
+	}
+	out.anyText(s)
+}
+
+func (out *Output) anyText(s []byte) {
 	if len(s) < minShortASCII || len(s) > maxShortASCII || !jtext.IsASCII(s) {
 		out.countedText(s)
 		return
@@ -140,6 +181,13 @@ func (out *Output) countedText(s []byte) {
 		out.VarInt(length >> 6)
 	}
 	out.Bytes(s)
+}
+
+// encodeName returns a class's name as a string's bytes.
+func encodeName(name string) []byte {
+	var out Output
+	out.String(strings.ToValidUTF8(name, "?"))
+	return out.buf
 }
 
 // stringCodec is the codec of java.lang.String.

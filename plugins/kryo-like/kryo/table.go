@@ -54,6 +54,8 @@ type table struct {
 	byKind [value.Bitmap + 1]*class
 	arrays [value.Double + 1]*class
 	tuples [value.MaxTuple + 1]*class
+	// plainTuples tells that no tuple has a serializer of the user's.
+	plainTuples bool
 }
 
 func newTable(conf sdk.Conf, serializers map[string]ClassSerializer) (t *table, err error) {
@@ -140,8 +142,10 @@ func (t *table) resolveCommon() (err error) {
 	for k := value.Bool; k <= value.Double; k++ {
 		t.byKind[k], t.arrays[k] = resolve(value.Box(k).Name), resolve(value.ArrayOf(value.Primitive(k)).Name)
 	}
+	t.plainTuples = true
 	for n := 1; n <= value.MaxTuple; n++ {
 		t.tuples[n] = resolve(tupleName(n))
+		t.plainTuples = t.plainTuples && t.serializers[tupleName(n)] == nil
 	}
 	for k, name := range map[value.Kind]string{
 		value.String: value.StringClass, value.None: "scala.None$", value.Some: "scala.Some",
