@@ -98,6 +98,12 @@ func wrapper(field string) converter {
 	}
 }
 
+// arrayList goes by the size field, since old JDKs put the capacity in the block.
+func (d *decoder) arrayList(n *node) bool {
+	_, items := d.head(d.written(n))
+	return d.intField(n, "size") == len(items) && d.seq(value.JavaList, items)
+}
+
 func (d *decoder) linkedHashMap(n *node) bool {
 	return d.field(n, "accessOrder").bits == 0 && countedPairs(8, 4, "")(d, n)
 }

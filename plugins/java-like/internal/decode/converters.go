@@ -33,7 +33,7 @@ func init() {
 
 func addJavaCollections() {
 	for name, convert := range map[string]converter{
-		"ArrayList": counted(4, 0, ""), "LinkedList": counted(4, 0, ""), "ArrayDeque": counted(4, 0, ""),
+		"ArrayList": (*decoder).arrayList, "LinkedList": counted(4, 0, ""), "ArrayDeque": counted(4, 0, ""),
 		"concurrent.CopyOnWriteArrayList": counted(4, 0, ""),
 		"HashSet":                         counted(12, 8, ""), "LinkedHashSet": counted(12, 8, ""),
 		"HashMap": countedPairs(8, 4, ""), "Hashtable": countedPairs(8, 4, ""),

@@ -186,7 +186,7 @@ func (d *decoder) more() bool {
 // record reads one item of the top level.
 func (d *decoder) record() {
 	d.in.Keep()
-	d.start, d.depth, d.work = d.in.Offset(), 0, 0
+	d.start, d.firstPos, d.depth, d.work = d.in.Offset(), d.out.Pos(), 0, 0
 	switch {
 	case !d.started:
 		d.header()
@@ -229,8 +229,8 @@ func (d *decoder) restart(note string) {
 func (d *decoder) value() {
 	if !d.scoped {
 		d.out.Scope()
+		d.firstPos = d.out.Pos()
 	}
-	d.firstPos = d.out.Pos()
 	before := d.extent()
 	if d.exact || !d.direct() {
 		d.truncate(before)
@@ -270,7 +270,7 @@ func (d *decoder) emit(it item) {
 // thrown reads the exception that follows an aborted write, between two resets.
 func (d *decoder) thrown() {
 	it := d.parseRecord()
-	if d.aborted || d.object(it) == nil {
+	if d.err == nil && (d.aborted || d.object(it) == nil) {
 		d.corrupt(0, "no exception follows an aborted write")
 	}
 	if d.err != nil {

@@ -16,46 +16,56 @@ func (d *decoder) direct() bool {
 	if !d.need(1) {
 		return false
 	}
-	tag := d.in.Data[d.in.Pos]
-	d.in.Pos++
-	switch tag {
-	case wire.Null:
-		d.out.Null()
-		return true
+	switch tag := d.in.Data[d.in.Pos]; tag {
+	case wire.Object, wire.Array:
+		// No value with a class is shorter than a type code and a reference.
+		if !d.need(6) {
+			return false
+		}
+		b := d.take(6)
+		handle := uint(be.Uint32(b[2:]) - wire.FirstHandle)
+		if b[1] != wire.Reference || handle >= uint(len(d.nodes)) || d.nodes[handle].kind != descriptorNode {
+			return false
+		}
+		switch l := d.nodes[handle].layout; {
+		case tag == wire.Object && l.form == boxForm:
+			return d.directBox(l.kinds[0])
+		case d.depth >= d.limits.Depth.Max || len(d.nodes) > d.limits.References.Max:
+			return false
+		case tag == wire.Object:
+			return l.isDirect && d.directObject(l)
+		default:
+			return d.directArray(l)
+		}
 	case wire.String:
 		return d.directString()
 	case wire.Reference:
+		d.in.Pos++
 		return d.directReference()
-	case wire.Object, wire.Array:
-		l := d.knownClass()
-		if l == nil || d.depth >= d.limits.Depth.Max || len(d.nodes) > d.limits.References.Max {
-			return false
-		}
-		if tag == wire.Array {
-			return d.directArray(l)
-		}
-		return l.isDirect && d.directObject(l)
+	case wire.Null:
+		d.in.Pos++
+		d.out.Null()
+		return true
 	}
 	return false
 }
 
-func (d *decoder) knownClass() *layout {
-	if !d.need(5) {
-		return nil
+func (d *decoder) directBox(kind value.Kind) bool {
+	width := kind.Width()
+	if !d.need(width) {
+		return false
 	}
-	b := d.take(5)
-	handle := uint(be.Uint32(b[1:]) - wire.FirstHandle)
-	if b[0] != wire.Reference || handle >= uint(len(d.nodes)) || d.nodes[handle].kind != descriptorNode {
-		return nil
-	}
-	return d.nodes[handle].layout
+	bits := bigEndian(d.take(width))
+	d.nodes = append(d.nodes, node{kind: boxNode, primitive: kind, start: bits, pos: d.out.Pos()})
+	d.primitive(kind, bits)
+	return true
 }
 
 func (d *decoder) directString() bool {
-	if !d.need(2) {
+	if !d.need(3) {
 		return false
 	}
-	size := int(be.Uint16(d.take(2)))
+	size := int(be.Uint16(d.take(3)[1:]))
 	if !d.need(size) {
 		return false
 	}
@@ -90,14 +100,9 @@ func (d *decoder) directReference() bool {
 }
 
 func (d *decoder) directObject(l *layout) bool {
-	n := d.define(objectNode, l)
+	d.define(objectNode, l)
 	kinds := l.kinds
 	switch l.form {
-	case boxForm:
-		n.kind, n.primitive, n.opaque = boxNode, kinds[0], false
-		n.start = d.number(kinds[0].Width())
-		d.primitive(kinds[0], n.start)
-		return d.err == nil
 	case tupleForm:
 		for ; len(kinds) > len(l.slots); kinds = kinds[1:] {
 			if kinds[0] != value.Object || byte(d.number(1)) != wire.Null {
@@ -138,7 +143,7 @@ func (d *decoder) directArray(l *layout) bool {
 	d.out.Seq(l.class, n)
 	d.depth++
 	for range n {
-		if !d.direct() {
+		if !d.direct() || len(d.nodes) > d.limits.References.Max {
 			return false
 		}
 	}

@@ -1,0 +1,91 @@
+package java_test
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/blockserde/blockserde/internal/golden"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+func TestCutAtEveryOffset(t *testing.T) {
+	for _, name := range []string{"order", "string", "write-object-no-fields", "externalizable", "proxy", "reset-2"} {
+		data := golden.Find(t, "3.5", name, "java").Bytes
+		for cut := range data {
+			_, err := decode(t, bytes.NewReader(data[:cut]), sdk.Stream{})
+			if errors.Is(err, sdk.ErrTruncated) {
+				continue
+			}
+			// The format has no end mark, so a cut between records cannot be told.
+			if batches, _ := decode(t, bytes.NewReader(data), exact); err != nil || !slices.Contains(recordEnds(t, batches), cut) {
+				t.Fatalf("%s cut at %d: %v", name, cut, err)
+			}
+		}
+	}
+}
+
+// checkAnyBytes holds for all input: an error is of a known kind, and what
+// decodes exactly gives back its bytes.
+func checkAnyBytes(t *testing.T, data []byte) {
+	limits, _ := sdk.Conf{}.With("spark.blockserde.limits.expansion", "1m").Limits()
+	for _, s := range []sdk.Stream{{Limits: limits}, {Limits: limits, Exact: true}} {
+		var written []byte
+		batches, err := decode(t, bytes.NewReader(data), s)
+		isRead := err == nil
+		if isRead {
+			written, err = encode(t, sdk.Conf{}, s, batches...)
+		}
+		_, isFault := errors.AsType[*sdk.Error](err)
+		switch {
+		case err != nil && !isFault:
+			t.Fatalf("%x: %v", data, err)
+		case isRead && s.Exact && !bytes.Equal(written, data):
+			t.Fatalf("%x became %x: %v", data, written, err)
+		}
+	}
+}
+
+func TestBitFlips(t *testing.T) {
+	for version, name := range map[string]string{"4.1": "holder", "3.5": "scala-nested"} {
+		data := slices.Clone(golden.Find(t, version, name, "java").Bytes)
+		for i := range data {
+			data[i] ^= 1 << (i % 8)
+			checkAnyBytes(t, data)
+			data[i] ^= 1 << (i % 8)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, version := range golden.Versions {
+		for _, s := range goldens(f, version) {
+			f.Add(s.Bytes[:min(len(s.Bytes), 2000)])
+		}
+	}
+	for _, c := range corners {
+		f.Add(stream(c.digits))
+	}
+	for _, partial := range abortedWrites {
+		f.Add(stream(partial + exception))
+	}
+	f.Fuzz(checkAnyBytes)
+}
+
+// recordEnds returns the offsets between the items of an exact stream.
+func recordEnds(t *testing.T, batches []value.Batch) (ends []int) {
+	whole := value.Batch{Classes: batches[len(batches)-1].Classes, Order: value.PrimitivesFirst}
+	for _, b := range batches {
+		whole.Data = append(whole.Data, b.Data...)
+	}
+	var r value.Reader
+	for r.Load(whole); r.More(); r.Skip() {
+		before := whole
+		before.Data = whole.Data[:r.Pos()]
+		data, _ := encode(t, sdk.Conf{}, exact, before)
+		ends = append(ends, len(data))
+	}
+	return ends
+}
