@@ -103,6 +103,7 @@ var defaults = []inheritance{
 		within("scala.collection.", "immutable.Queue immutable.ListSet mutable.Buffer mutable.Queue mutable.Set"),
 		spec{codec: scalaSeq},
 	},
+	{within(mutable, "ArraySeq WrappedArray"), spec{codec: notBuiltIn}},
 	{within("scala.", "reflect.Manifest"), spec{codec: manifest{}}},
 	{within("scala.", "Enumeration$Value"), fields(enumerationParts)},
 	{within("java.", "util.TimeZone"), fields("id:utf")},
@@ -191,7 +192,7 @@ func (l library) addJavaCollections() {
 		"Collection List RandomAccessList": value.JavaList, "Set": value.JavaSet, "SortedSet": javaUtil + "TreeSet",
 		"Map": value.JavaMap, "SortedMap": javaUtil + "TreeMap",
 	} {
-		unmodifiable := wrapper("underlying", 0)
+		unmodifiable := wrapper("underlying")
 		unmodifiable.concrete = always(family)
 		l.add(collections+"Unmodifiable", names, unmodifiable)
 	}
@@ -322,16 +323,17 @@ func (l library) addScalaSetsAndMaps() {
 		l.add(immutable, "!ListMap$Node", spec{codec: scalaMap, family: immutable + "ListMap"})
 	} else {
 		l.add(immutable, "HashMap$HashMapCollision1", spec{codec: scalaMap, family: immutable + "HashMap"})
-		l.add(immutable, "HashSet$HashSetCollision1", wrapper("ks hash:int size:int", 0))
+		l.add(immutable, "HashSet$HashSetCollision1", wrapper("ks hash:int size:int"))
 	}
 }
 
 func (l library) addScalaWrappers() {
 	prefix, outer := wrappers(l.version), either(l.version, "", " $outer")
-	l.add(prefix, "SeqWrapper JListWrapper JMapWrapper", wrapper("underlying"+outer, 0))
-	l.add(prefix, "MapWrapper", wrapper(strings.ReplaceAll(prefix, ".", "$")+"MapWrapper$$underlying"+outer, 0))
-	l.add(prefix, "IterableWrapper", wrapper("underlying", 0))
-	l.add(immutable, "Stream$Cons", wrapper("elements", final))
+	l.add(prefix, "SeqWrapper JListWrapper JMapWrapper", wrapper("underlying"+outer))
+	l.add(prefix, "MapWrapper", wrapper(strings.ReplaceAll(prefix, ".", "$")+"MapWrapper$$underlying"+outer))
+	l.add(prefix, "IterableWrapper", wrapper("underlying"))
+	l.add("scala.collection.convert.", either(l.version, "", "Wrappers$"), moduleSpec)
+	l.add(immutable, "!Stream$Cons", wrapper("elements"))
 	l.add(immutable, "Stream$Empty$", spec{codec: collection{kind: value.Seq, count: alwaysEmpty}, family: value.ScalaList})
 }
 

@@ -251,7 +251,9 @@ func (r *resolver) adoptLayout(c *class, layout *value.Class) error {
 
 // specByName returns what the name alone tells of a class without a layout.
 func specByName(name string) spec {
-	if strings.HasSuffix(name, "$") && (strings.HasPrefix(name, "scala.") || strings.HasPrefix(name, spark)) {
+	// A user's object, or one that is a collection, may inherit another serializer.
+	isLibrary := strings.HasPrefix(name, "scala.") || strings.HasPrefix(name, spark)
+	if isLibrary && strings.HasSuffix(name, "$") && !strings.HasPrefix(name, "scala.collection.") {
 		return moduleSpec
 	}
 	if strings.HasPrefix(name, "scala.reflect.ManifestFactory$") {

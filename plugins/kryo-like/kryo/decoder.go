@@ -72,7 +72,7 @@ func (in *Input) batch() (err error) {
 			if err = recovered(panicked); errors.Is(err, errWouldWait) {
 				in.src.Rewind(in.start)
 				in.depth, err = 0, nil
-				in.graph.reset()
+				in.forgetObjects()
 			}
 		}
 	}()
@@ -83,7 +83,7 @@ func (in *Input) batch() (err error) {
 			in.checkSize(0)
 		}
 		if len(in.objects)|len(in.names)|in.expanded != 0 {
-			in.graph.reset()
+			in.forgetObjects()
 		}
 	}
 	return nil

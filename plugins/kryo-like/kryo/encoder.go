@@ -87,7 +87,7 @@ func (e *encoder) batch() (err error) {
 			e.tooLarge(len(out.buf) - out.start)
 		}
 		if len(out.objects)|len(out.names)|out.expanded != 0 {
-			out.identities.reset()
+			out.forgetObjects()
 			out.expanded, out.jumped = 0, false
 		}
 	}

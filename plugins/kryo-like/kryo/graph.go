@@ -39,7 +39,7 @@ type className struct {
 	at    int64 // the offset of its first use
 }
 
-func (g *graph) reset() {
+func (g *graph) forgetObjects() {
 	g.objects, g.names = g.objects[:0], g.names[:0]
 	g.replays, g.muted, g.cursor, g.expanded = 0, 0, 0, 0
 }
@@ -153,15 +153,11 @@ func (in *Input) reference(index int) {
 		in.corrupt("a %s wraps itself", o.class.name)
 	default:
 		// A wrapper has the token of what it wraps, which may be a reference itself.
-		if token := in.tokensFrom(o.pos); value.Kind(token[0]) == value.Ref {
+		if token := in.w.Batch().Data[in.w.Len()-int(in.w.Pos()-o.pos):]; value.Kind(token[0]) == value.Ref {
 			o.pos = value.Pos(le.Uint64(token[1:]))
 		}
 		in.w.Ref(o.pos)
 	}
-}
-
-func (in *Input) tokensFrom(p value.Pos) []byte {
-	return in.w.Batch().Data[in.w.Len()-int(in.w.Pos()-p):]
 }
 
 func (in *Input) replayObject(index int, read func(*class)) {

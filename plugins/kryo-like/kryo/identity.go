@@ -25,7 +25,7 @@ type written struct {
 // singletonKey is a class and, if that has several singletons, the name of one.
 type singletonKey struct{ class, name string }
 
-func (ids *identities) reset() {
+func (ids *identities) forgetObjects() {
 	ids.objects, ids.names = ids.objects[:0], ids.names[:0]
 	if ids.indexed > 0 {
 		ids.byPos, ids.indexed = emptied(ids.byPos), 0

@@ -17,6 +17,7 @@ type field struct {
 	// final tells that the value goes without its class, which is resolved at first use.
 	final    bool
 	declared atomic.Pointer[class]
+	isString bool // declared as one, and with a marker
 }
 
 func (t *table) fieldsOf(layout *value.Class) []field {
@@ -27,7 +28,7 @@ func (t *table) fieldsOf(layout *value.Class) []field {
 		if f.Field = slot.Field; f.Type.IsPrimitive() {
 			f.bare = f.Type.Kind()
 		} else {
-			f.final = t.isFinal(f.Field)
+			f.final, f.isString = t.isFinal(f.Field), f.Type.Name == value.StringClass
 		}
 	}
 	return fields
@@ -90,7 +91,7 @@ func (r *resolver) adoptParts(c *class) {
 	for i := range c.fields {
 		f := &c.fields[i]
 		if bare, ok := bareForms[forms[f.Name]]; ok {
-			f.bare, f.width = bare.kind, bare.width
+			f.bare, f.width, f.isString = bare.kind, bare.width, false
 		}
 	}
 	if c.is(final) {
@@ -186,6 +187,9 @@ func (out *Output) otherFields(c *class, slots []value.Slot) {
 
 func (out *Output) field(c *class, f *field) {
 	switch k := out.r.Peek(); {
+	case k == value.String && f.isString && !out.jumped:
+		out.begin(out.table.byKind[k], out.table.byKind[k], out.r.Pos())
+		out.text(out.r.StringBytes())
 	case f.bare == value.Invalid:
 		declared, err := out.declaredClass(f)
 		if err != nil {
@@ -249,10 +253,10 @@ func (v view) write(out *Output, c *class) {
 }
 
 // wrapper returns the spec of a class that means what its first part holds.
-func wrapper(list string, t traits) spec {
+func wrapper(list string) spec {
 	all := parts(list)
 	wrapped, _, _ := strings.Cut(string(all[0]), ":")
-	return spec{traits: t, parts: all, codec: view{show: func(in *Input, c *class) {
+	return spec{parts: all, codec: view{show: func(in *Input, c *class) {
 		for i := range c.fields {
 			if f := &c.fields[i]; f.Name == wrapped {
 				in.field(f)

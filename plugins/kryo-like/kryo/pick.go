@@ -134,7 +134,8 @@ func (out *Output) firstOfToken(token *value.Class, k value.Kind) *class {
 		name = "java.time.ZoneRegion"
 	}
 	c := out.named(name)
-	if !c.unknown() || k != value.Object && !token.Is(value.IsEnum) && len(token.Constants) == 0 {
+	described := k == value.Object || len(token.Constants) > 0 || token.Super != nil || len(token.Interfaces) > 0
+	if !c.unknown() || !described {
 		return c
 	}
 	layout := *token

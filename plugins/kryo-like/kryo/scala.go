@@ -125,10 +125,14 @@ const (
 func showCompactBuffer(in *Input, c *class) {
 	start := in.w.Pos()
 	in.w.Seq(c.semantic, 0)
-	var inline [inlineElements]value.Pos
-	for i := range inline {
-		inline[i] = in.w.Pos()
-		in.Value()
+	var unused int // an unused field is null, which is one byte and one token byte
+	for range inlineElements {
+		at := in.src.Offset()
+		if in.Value(); in.src.Offset() == at+1 {
+			unused++
+		} else {
+			unused = 0
+		}
 	}
 	in.discard(in.Value)
 	n := in.count(in.Int(false))
@@ -137,14 +141,10 @@ func showCompactBuffer(in *Input, c *class) {
 		in.within(c, nil, func(array *class) { in.firstElements(array, n-inlineElements) })
 		return
 	}
-	if n < inlineElements {
-		for _, kind := range in.tokensFrom(inline[n]) {
-			if value.Kind(kind) != value.Null {
-				in.corrupt("a CompactBuffer of %d elements holds more", n)
-			}
-		}
-		in.w.Truncate(inline[n])
+	if n+unused < inlineElements {
+		in.corrupt("a CompactBuffer of %d elements holds more", n)
 	}
+	in.w.Truncate(in.w.Pos() - value.Pos(inlineElements-n))
 	in.discard(in.Value)
 }
 
