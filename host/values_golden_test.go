@@ -215,6 +215,26 @@ func TestGoldenThroughGenericValues(t *testing.T) {
 	})
 }
 
+// Spark's rows, read into Go values and written again, are Spark's bytes.
+func TestGoldenRowsThroughGoValues(t *testing.T) {
+	env := linkedEnv(t, nil)
+	for _, version := range golden.Versions {
+		for _, table := range golden.Rows(t, version) {
+			t.Run(version+"/"+table.Name, func(t *testing.T) {
+				schema := host.WithSchema(table.Schema)
+				for kind, got := range map[string][]byte{
+					"objects": writeValues(t, env, readValues[any](t, env, table.Bytes, schema, uncompressed), schema, uncompressed),
+					"maps":    writeValues(t, env, readValues[map[string]any](t, env, table.Bytes, schema, uncompressed), schema, uncompressed),
+				} {
+					if !bytes.Equal(got, table.Bytes) {
+						t.Errorf("as %s: got %x, want %x", kind, got, table.Bytes)
+					}
+				}
+			})
+		}
+	}
+}
+
 func plainJSON(t *testing.T, env *host.Env, block []byte) []byte {
 	tokens, err := env.Manager().NewTokenReader(t.Context(), host.BlockID{}, bytes.NewReader(block), uncompressed)
 	if err != nil {

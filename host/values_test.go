@@ -160,6 +160,8 @@ var objectSerializers = map[string]map[string]string{
 	"java":      {},
 	"kryo":      {config.KeySerializer: config.KryoSerializer},
 	"kryo-safe": {config.KeySerializer: config.KryoSerializer, "spark.kryo.unsafe": "false", "spark.kryo.referenceTracking": "false"},
+	// The plugin asks for each layout across the process boundary.
+	"kryo-process": {config.KeySerializer: config.KryoSerializer, config.KeyIsolation: "process"},
 }
 
 func TestGeneratedValues(t *testing.T) {

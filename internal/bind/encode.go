@@ -20,7 +20,7 @@ type Encoding struct {
 
 	scratch []byte
 	classes map[string]*value.Class         // what Lookup has answered
-	layouts map[*value.Class]*genericLayout // of generic objects
+	layouts map[genericClass]*genericLayout // of generic objects
 }
 
 // NewEncoding starts a stream. debug is spark.serializer.extraDebugInfo.

@@ -200,8 +200,13 @@ func (p *plans) mayBe(class, declared string) bool {
 	if other, _ := p.classPath(declared); layout == nil || other == nil || other.Is(value.IsAbstract) {
 		return true
 	}
-	for ; layout != nil; layout = layout.Super {
-		if layout.Name == declared {
+	return p.extends(class, declared)
+}
+
+// extends reports whether the class path has the class as a subtype of the other.
+func (p *plans) extends(class, other string) bool {
+	for layout, _ := p.classPath(class); layout != nil; layout = layout.Super {
+		if layout.Name == other || slices.Contains(layout.Interfaces, other) {
 			return true
 		}
 	}

@@ -8,9 +8,17 @@ import (
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
+type genericClass struct {
+	class *value.Class
+	// converts tells that fields are converted to their declared types. Those of
+	// an object that was read need none of it, and since plans last, the names
+	// that data brings must not make any.
+	converts bool
+}
+
 // genericLayout is what a stream keeps for the generic objects of one class.
 type genericLayout struct {
-	class  *value.Class
+	genericClass
 	slots  []value.Slot
 	fields []*dynamic
 }
@@ -26,22 +34,22 @@ func (g *genericWriter) layout(e *Encoding, o *jvm.Object) (*genericLayout, *fai
 			return nil, unknownClass(o.Class)
 		}
 	}
-	if l := e.layouts[class]; l != nil {
+	key := genericClass{class, g.row != nil || o.Layout == nil}
+	if l := e.layouts[key]; l != nil {
 		return l, nil
 	}
-	l, untyped := &genericLayout{class: class, slots: class.Slots(e.w.Order())}, &dynamic{}
+	l, untyped := &genericLayout{genericClass: key, slots: class.Slots(e.w.Order())}, &dynamic{}
 	for _, slot := range l.slots {
-		// Plans last, so the names that data brings must not make any.
-		if slot.Field != nil && (class != o.Layout || slot.Field.Type.IsPrimitive()) {
+		if slot.Field != nil && (key.converts || slot.Field.Type.IsPrimitive()) {
 			l.fields = append(l.fields, &dynamic{declared: slot.Field.Type})
 		} else {
 			l.fields = append(l.fields, untyped)
 		}
 	}
 	if e.layouts == nil {
-		e.layouts = map[*value.Class]*genericLayout{}
+		e.layouts = map[genericClass]*genericLayout{}
 	}
-	e.layouts[class] = l
+	e.layouts[key] = l
 	return l, nil
 }
 

@@ -49,10 +49,10 @@ func (p *plans) resolve(t reflect.Type, declared value.Type, outer ...reflect.Ty
 		}
 		return declared
 	default:
-		if !declared.IsAny() {
-			return declared
+		if usual := usualType(t, c); declared.IsAny() || declared.Kind() == value.Object && p.extends(value.Concrete(usual.Name), declared.Name) {
+			return usual
 		}
-		return usualType(t, c)
+		return declared
 	}
 }
 

@@ -108,6 +108,15 @@ func TestClassPathWins(t *testing.T) {
 	wantError(t, errorOf(encode(s, &jvm.Object{Class: "test.Other"})), `the class "test.Other" is unknown`)
 }
 
+func TestDeclaredSupertypes(t *testing.T) {
+	s := newSetup(nil, itemClass, &value.Class{Name: "test.Reading"}, &value.Class{Name: value.StringClass, Interfaces: []string{"test.Text"}})
+	s.declared = value.Type{Name: "test.Text"}
+	both(t, s, "a", `"a"`)
+	wantError(t, errorOf(encode(s, 1)), "int cannot be written as test.Text")
+	s.declared = value.Type{Name: "test.Item"}
+	wantError(t, errorOf(encode(s, reading{})), "reading cannot be written as test.Item")
+}
+
 func TestNoFieldIsDroppedSilently(t *testing.T) {
 	type less struct {
 		_    jvm.Class `jvm:"test.Item"`
