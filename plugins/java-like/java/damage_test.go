@@ -14,13 +14,15 @@ import (
 func TestCutAtEveryOffset(t *testing.T) {
 	for _, name := range []string{"order", "string", "write-object-no-fields", "externalizable", "proxy", "reset-2"} {
 		data := golden.Find(t, "3.5", name, "java").Bytes
+		batches, _ := decode(t, bytes.NewReader(data), exact)
+		ends := recordEnds(t, batches)
 		for cut := range data {
 			_, err := decode(t, bytes.NewReader(data[:cut]), sdk.Stream{})
 			if errors.Is(err, sdk.ErrTruncated) {
 				continue
 			}
 			// The format has no end mark, so a cut between records cannot be told.
-			if batches, _ := decode(t, bytes.NewReader(data), exact); err != nil || !slices.Contains(recordEnds(t, batches), cut) {
+			if err != nil || !slices.Contains(ends, cut) {
 				t.Fatalf("%s cut at %d: %v", name, cut, err)
 			}
 		}

@@ -16,7 +16,6 @@ func Example() {
 		log.Fatal(err)
 	}
 	tokens := value.NewWriter(value.PrimitivesFirst)
-	defer tokens.Release()
 	tokens.String("ab")
 
 	var stream bytes.Buffer

@@ -123,7 +123,7 @@ func TestWritesWhatItRead(t *testing.T) {
 		"empty", "null", "boolean", "byte", "short", "char", "int", "long", "float", "double", "many", "string",
 		"string-long", "string-surrogates", "array-byte", "array-double", "array-nested", "array-boxed", "array-tuple",
 		"tuples", "item", "primitives", "inheritance", "cycle", "record", "big-integer", "sql-timestamp", "zoned",
-		"uuid", "bitmap-dense", "enum-user", "java-array-list", "java-tree-set", "reset-never", "write-object-no-fields",
+		"uuid", "bitmap-dense", "enum-user", "java-enum-set", "java-array-list", "java-tree-set", "reset-never", "write-object-no-fields",
 	}
 	eachGolden(t, func(t *testing.T, version string, s golden.Stream, conf sdk.Conf) {
 		written := transcode(t, conf, sdk.Stream{}, s.Bytes)

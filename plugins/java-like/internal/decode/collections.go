@@ -127,6 +127,41 @@ func (d *decoder) concurrentHashMap(n *node) bool {
 	return end >= 0 && items[end].kind == null && items[end+1].kind == null && d.pairs(n.layout.class.Name, items[:end])
 }
 
+func (d *decoder) enumSet(n *node) bool {
+	items, ok := d.objects(d.field(n, "elements"))
+	if c := d.emptyOf(util+"EnumSet", d.field(n, "elementType")); ok && len(items) == 0 && c != nil {
+		d.out.Seq(c, 0)
+		return true
+	}
+	return ok && d.seq(util+"EnumSet", items)
+}
+
+func (d *decoder) enumMap(n *node) bool {
+	items, ok := d.afterCount(d.written(n), 4, 0, 2)
+	if c := d.emptyOf(util+"EnumMap", d.field(n, "keyType")); ok && len(items) == 0 && c != nil {
+		d.out.Map(c, 0)
+		return true
+	}
+	return ok && d.pairs(util+"EnumMap", items)
+}
+
+// emptyOf returns a collection's class with the enum as its one field's type,
+// since no key is there to tell an encoder.
+func (d *decoder) emptyOf(class string, enum item) *value.Class {
+	n := d.content(enum, classNode)
+	if n == nil {
+		return nil
+	}
+	l := n.layout
+	if l.emptyOf == nil {
+		l.emptyOf = map[string]*value.Class{}
+	}
+	if l.emptyOf[class] == nil {
+		l.emptyOf[class] = &value.Class{Name: class, Fields: []value.Field{{Name: "key", Type: value.Type{Name: l.class.Name}}}}
+	}
+	return l.emptyOf[class]
+}
+
 // collSer converts what List.of, Set.of, Map.of and Stream.toList make.
 func (d *decoder) collSer(n *node) bool {
 	classes := [...]string{1: value.JavaList, value.JavaSet, value.JavaMap, value.JavaList}

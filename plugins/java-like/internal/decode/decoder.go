@@ -104,7 +104,7 @@ func (s *stream) Close() error {
 
 // forget drops all handles.
 func (d *decoder) forget() {
-	d.graph.truncate(extent{})
+	d.truncate(extent{})
 	d.implicit.Forget()
 	d.scoped, d.explicit = false, false
 }

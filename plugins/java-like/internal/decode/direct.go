@@ -2,6 +2,7 @@ package decode
 
 import (
 	"math"
+	"slices"
 
 	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -56,7 +57,8 @@ func (d *decoder) directBox(kind value.Kind) bool {
 		return false
 	}
 	bits := bigEndian(d.take(width))
-	d.nodes = append(d.nodes, node{kind: boxNode, primitive: kind, start: bits, pos: d.out.Pos()})
+	n := d.define(boxNode, nil)
+	n.primitive, n.start = kind, bits
 	d.primitive(kind, bits)
 	return true
 }
@@ -81,8 +83,10 @@ func (d *decoder) directString() bool {
 
 // define gives a handle to the value whose token comes next.
 func (d *decoder) define(kind nodeKind, l *layout) *node {
-	d.nodes = append(d.nodes, node{})
-	n := &d.nodes[len(d.nodes)-1]
+	last := len(d.nodes)
+	d.nodes = slices.Grow(d.nodes, 1)[:last+1]
+	n := &d.nodes[last]
+	*n = node{}
 	n.kind, n.opaque, n.layout, n.pos = kind, true, l, d.out.Pos()
 	return n
 }

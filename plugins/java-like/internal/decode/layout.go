@@ -32,6 +32,8 @@ type layout struct {
 	isDirect bool // the token's values are the stream's last ones, in order
 	module   *value.Class
 	convert  converter
+	// emptyOf has, for an enum, the classes of its empty EnumSet and EnumMap.
+	emptyOf map[string]*value.Class
 }
 
 // A form is the token that an object is, as far as its class tells.

@@ -83,8 +83,6 @@ func (e *encoder) known(name string) *class {
 func (e *encoder) resolve(c *value.Class, u use) *class {
 	return e.cached(classKey{token: c, use: u}, func() *value.Class {
 		switch {
-		case u == asEnum:
-			return e.enumDescriptor(c.Name)
 		case u == asName:
 			return e.nameDescriptor(c)
 		case u == asArray && c.Is(value.HasUID):
@@ -105,8 +103,11 @@ func (e *encoder) lookUp(name string) *value.Class {
 	return c
 }
 
-func (e *encoder) enumDescriptor(name string) *value.Class {
-	return &value.Class{Name: name, Flags: value.Serializable | value.IsEnum, Super: e.Known.ByName["java.lang.Enum"]}
+// enum returns an enum's class, of which the stream holds only the name.
+func (e *encoder) enum(name string) *class {
+	return e.cached(classKey{name: name, use: asEnum}, func() *value.Class {
+		return &value.Class{Name: name, Flags: value.Serializable | value.IsEnum, Super: e.Known.ByName["java.lang.Enum"]}
+	})
 }
 
 // nameDescriptor describes a class that is only named. The JVM checks the UID
@@ -123,7 +124,7 @@ func (e *encoder) nameDescriptor(c *value.Class) *value.Class {
 	}
 	switch {
 	case c.Is(value.IsEnum) || c.Super != nil && c.Super.Is(value.IsEnum):
-		return e.enumDescriptor(c.Name)
+		return e.enum(c.Name).descriptor
 	case c.Is(value.IsProxy):
 		return e.resolve(c, asObject).descriptor
 	case strings.HasPrefix(c.Name, "["):

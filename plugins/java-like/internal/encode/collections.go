@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"cmp"
 	"math/bits"
 	"strings"
 
@@ -22,6 +23,8 @@ type collection struct {
 	size int
 	// width is the number of values in an element: 1, or 2 in a map.
 	width int
+	// key is the enum of an empty EnumSet or EnumMap, if its token tells.
+	key string
 }
 
 func (e *encoder) collection(c collection, token *value.Class) {
@@ -29,12 +32,14 @@ func (e *encoder) collection(c collection, token *value.Class) {
 		return
 	}
 	if c.width == 1 && (strings.HasPrefix(c.name, "[L") || strings.HasPrefix(c.name, "[[")) {
-		e.mark(c.at, e.start(wire.Array, e.resolve(token, asArray).descriptor))
+		e.mark(c.at, e.out.Start(wire.Array, e.resolve(token, asArray).descriptor))
 		e.out.Int(c.size)
 		e.values(c.size)
 		return
 	}
-	c.name = value.Concrete(c.name)
+	if c.name = value.Concrete(c.name); len(token.Fields) == 1 && token.Fields[0].Name == "key" {
+		c.key = token.Fields[0].Type.Name
+	}
 	isMap := strings.HasSuffix(c.name, "Map") || c.name == util+"Hashtable"
 	if isMap != (c.width == 2) || !e.javaCollection(c) && !e.scalaCollection(c) {
 		e.unsupported("%s is no %s that can be written from its elements; declare one such as %s",
@@ -53,7 +58,7 @@ func (e *encoder) rest(c collection) {
 
 // array writes the next n values as an array that has room for capacity.
 func (e *encoder) array(class string, n, capacity int) (handle int) {
-	handle = e.start(wire.Array, e.known(class).descriptor)
+	handle = e.out.Start(wire.Array, e.known(class).descriptor)
 	e.out.Int(capacity)
 	e.values(n)
 	e.nulls(capacity - n)
@@ -135,7 +140,7 @@ func (e *encoder) declared(c collection) value.Type {
 	return value.Type{}
 }
 
-// enumCollection learns the enum from the first key, or else from the field's type.
+// enumCollection learns the enum from the first key, or else from the token or the field's type.
 // An empty one of an unknown enum becomes the plain collection that equals it.
 func (e *encoder) enumCollection(c collection) {
 	var enum *class
@@ -144,10 +149,9 @@ func (e *encoder) enumCollection(c collection) {
 		here := e.in.Pos()
 		token, _ := e.in.Enum()
 		e.in.Jump(here)
-		enum = e.resolve(token, asEnum)
-	case c.size == 0 && !declared.Arg(0).IsAny():
-		name := declared.Arg(0).Name
-		enum = e.cached(classKey{name: name, use: asEnum}, func() *value.Class { return e.enumDescriptor(name) })
+		enum = e.enum(token.Name)
+	case c.size == 0 && (c.key != "" || !declared.Arg(0).IsAny()):
+		enum = e.enum(cmp.Or(c.key, declared.Arg(0).Name))
 	case c.size == 0 && !strings.HasPrefix(declared.Name, util+"Enum"):
 		c.name = [...]string{1: value.JavaSet, value.JavaMap}[c.width]
 		e.javaCollection(c)

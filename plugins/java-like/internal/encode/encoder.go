@@ -124,7 +124,7 @@ func (e *encoder) flush() {
 func (e *encoder) forget() {
 	e.boxes.base += int64(e.out.Handles)
 	e.out.Forget()
-	e.targets.clear()
+	e.unmark()
 	e.count = 0
 }
 
@@ -132,7 +132,7 @@ func (e *encoder) record() {
 	start, first := len(e.out.Bytes), e.in.Pos()
 	if scope := e.in.ScopeStart(); scope != e.scope {
 		e.scope = scope
-		e.targets.clear()
+		e.unmark()
 	}
 	e.expanded, e.ends = 0, nil
 	switch {

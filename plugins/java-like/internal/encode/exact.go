@@ -50,17 +50,17 @@ func (e *encoder) exact() {
 		e.out.Block(e.exactBytes(), false)
 	case value.Enum:
 		c, name := e.in.Enum()
-		e.mark(at, e.start(wire.Enum, c))
+		e.mark(at, e.out.Start(wire.Enum, c))
 		e.out.String(e.out.Modified(name))
 	case value.ClassName:
-		e.mark(at, e.start(wire.Class, e.in.ClassName()))
+		e.mark(at, e.out.Start(wire.Class, e.in.ClassName()))
 	case value.Object:
 		c, slots := e.in.Object()
-		e.mark(at, e.start(wire.Object, c))
+		e.mark(at, e.out.Start(wire.Object, c))
 		e.nested(len(slots), (*encoder).exactPart)
 	case value.Seq:
 		c, n := e.in.Seq()
-		e.mark(at, e.start(wire.Array, c))
+		e.mark(at, e.out.Start(wire.Array, c))
 		e.out.Int(n)
 		e.nested(n, (*encoder).exact)
 	case value.Note:

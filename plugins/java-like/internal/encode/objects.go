@@ -26,7 +26,7 @@ func (e *encoder) object(at value.Pos) {
 		c.kinds = primitivesOf(slots)
 	}
 	if e.err == nil {
-		e.mark(at, e.start(wire.Object, c.descriptor))
+		e.mark(at, e.out.Start(wire.Object, c.descriptor))
 		e.slots(slots, c.kinds)
 	}
 }
@@ -115,19 +115,19 @@ func (e *encoder) module(c *class) {
 		e.share(c, moduleKey, e.begin(wire.ModuleProxy))
 		e.classValue(c)
 	default:
-		e.share(c, moduleKey, e.start(wire.Object, c.descriptor))
+		e.share(c, moduleKey, e.out.Start(wire.Object, c.descriptor))
 	}
 }
 
 func (e *encoder) classValue(c *class) {
 	if e.err == nil && !e.again(c, []byte(classValueKey)) {
-		e.share(c, classValueKey, e.start(wire.Class, c.descriptor))
+		e.share(c, classValueKey, e.out.Start(wire.Class, c.descriptor))
 	}
 }
 
 func (e *encoder) constant(c *class, name []byte) {
 	if !e.again(c, name) {
-		e.share(c, string(name), e.start(wire.Enum, c.descriptor))
+		e.share(c, string(name), e.out.Start(wire.Enum, c.descriptor))
 		e.out.String(e.out.Modified(name))
 	}
 }

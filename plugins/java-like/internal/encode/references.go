@@ -20,7 +20,7 @@ type mark struct {
 	handle int
 }
 
-func (t *targets) clear() { t.marks, t.strays, t.replayed = t.marks[:0], nil, false }
+func (t *targets) unmark() { t.marks, t.strays, t.replayed = t.marks[:0], nil, false }
 
 func (t *targets) mark(pos value.Pos, handle int) {
 	if n := len(t.marks); n == 0 || t.marks[n-1].pos < pos {

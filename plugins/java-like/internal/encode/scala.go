@@ -73,9 +73,10 @@ func (e *encoder) scalaRange(c collection) {
 			return
 		}
 		n := int(e.in.Int())
-		if i == 0 {
+		switch i {
+		case 0:
 			first = n
-		} else if i == 1 {
+		case 1:
 			step = n - first
 		}
 		if last = n; n != first+i*step || step == 0 || step != int(int32(step)) {
@@ -98,7 +99,7 @@ func (e *encoder) proxied(c collection) bool {
 	}
 	e.open(c, wire.CollectionProxy)
 	if hashed != nil {
-		e.start(wire.Object, hashed)
+		e.out.Start(wire.Object, hashed)
 		e.out.Long(int64(math.Float64bits(0.75)))
 		e.out.Int(buckets(c.size))
 	} else {
@@ -107,7 +108,7 @@ func (e *encoder) proxied(c collection) bool {
 	e.ints(c.size)
 	for i := 0; i < c.size && e.err == nil; i++ {
 		if c.width == 2 {
-			e.start(wire.Object, e.Known.Tuples[2])
+			e.out.Start(wire.Object, e.Known.Tuples[2])
 		}
 		e.values(c.width)
 	}

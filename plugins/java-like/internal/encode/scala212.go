@@ -116,7 +116,7 @@ func (e *encoder) trie(level, first int, left *int) (handle int) {
 		*left -= n
 		return e.array(objectArray, n, ways)
 	}
-	handle = e.start(wire.Array, e.known(objectArray).descriptor)
+	handle = e.out.Start(wire.Array, e.known(objectArray).descriptor)
 	e.out.Int(ways)
 	for i := range ways {
 		switch {

@@ -96,7 +96,7 @@ func (e *encoder) bigInteger(n *big.Int) (handle int) {
 }
 
 func (e *encoder) bigEndianArray(elem value.Kind, elements []byte) {
-	e.start(wire.Array, e.Known.Arrays[elem])
+	e.out.Start(wire.Array, e.Known.Arrays[elem])
 	e.out.Int(len(elements) / elem.Width())
 	e.out.Bytes = append(e.out.Bytes, elements...)
 }

@@ -32,7 +32,7 @@ func (k key) compare(other key) int {
 // on trust. Keys whose order only their class knows stay as they are given.
 func (e *encoder) sorted(c collection) {
 	r := e.locate(c.size, c.width)
-	keys, comparable := make([]key, c.size), true
+	keys, ordered := make([]key, c.size), true
 	for i := 0; i < c.size && e.err == nil; i++ {
 		e.in.Jump(r.starts[i])
 		if e.in.Peek() == value.Ref {
@@ -41,13 +41,13 @@ func (e *encoder) sorted(c collection) {
 			keys[i] = e.key()
 		}
 		keys[i].at = r.starts[i]
-		comparable = comparable && keys[i].kind != value.Invalid && keys[i].kind == keys[0].kind
+		ordered = ordered && keys[i].kind != value.Invalid && keys[i].kind == keys[0].kind
 	}
-	if comparable && e.err == nil {
+	if ordered && e.err == nil {
 		slices.SortFunc(keys, key.compare)
 	}
 	for i := 0; i < c.size && e.err == nil; i++ {
-		if comparable && i > 0 && keys[i].compare(keys[i-1]) == 0 {
+		if ordered && i > 0 && keys[i].compare(keys[i-1]) == 0 {
 			e.unsupported("a %s holds one key twice", c.name)
 		}
 		e.in.Jump(keys[i].at)

@@ -60,7 +60,7 @@ func (e *encoder) composite(kind value.Kind, at value.Pos) {
 		e.knownModule("scala.None$")
 	case value.Enum:
 		c, name := e.in.Enum()
-		e.constant(e.resolve(c, asEnum), name)
+		e.constant(e.enum(c.Name), name)
 	case value.ClassName:
 		e.classValue(e.resolve(e.in.ClassName(), asName))
 	default:
@@ -74,16 +74,9 @@ func (e *encoder) values(n int) {
 	}
 }
 
-// start writes a type code and a descriptor, and returns the value's handle.
-func (e *encoder) start(tag byte, c *value.Class) (handle int) {
-	e.out.Byte(tag)
-	e.out.Descriptor(c)
-	return e.out.Handle()
-}
-
 // begin starts an object of a known class.
 func (e *encoder) begin(class string) (handle int) {
-	return e.start(wire.Object, e.Known.ByName[class])
+	return e.out.Start(wire.Object, e.Known.ByName[class])
 }
 
 // The JVM writes every NaN as one of these.
@@ -145,7 +138,7 @@ func (e *encoder) box(kind value.Kind, bits uint64) {
 			return
 		}
 	}
-	handle := e.start(wire.Object, e.Known.Boxes[kind])
+	handle := e.out.Start(wire.Object, e.Known.Boxes[kind])
 	e.out.Bytes = appendBits(e.out.Bytes, kind, bits)
 	if cached != nil {
 		*cached = e.boxes.base + int64(handle) + 1
@@ -155,7 +148,7 @@ func (e *encoder) box(kind value.Kind, bits uint64) {
 func (e *encoder) primitiveArray(at value.Pos) {
 	elem, elements := e.in.Array()
 	if n := len(elements) / elem.Width(); e.within(e.Limits.ArrayLength, n, "elements in an array") {
-		e.mark(at, e.start(wire.Array, e.Known.Arrays[elem]))
+		e.mark(at, e.out.Start(wire.Array, e.Known.Arrays[elem]))
 		e.out.Int(n)
 		e.elements(elem, elements)
 	}
@@ -199,7 +192,7 @@ func (e *encoder) tuple(at value.Pos) {
 		e.unsupported("a Scala tuple has from 1 to %d elements, not %d", value.MaxTuple, n)
 		return
 	}
-	e.mark(at, e.start(wire.Object, e.Known.Tuples[n]))
+	e.mark(at, e.out.Start(wire.Object, e.Known.Tuples[n]))
 	if n < 10 {
 		e.values(n)
 	} else {

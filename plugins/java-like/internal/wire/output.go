@@ -137,6 +137,18 @@ func (o *Output) Described(c *value.Class) (handle int, ok bool) {
 	return handle, ok
 }
 
+// Start appends a value's type code and class, and returns the value's handle.
+func (o *Output) Start(tag byte, c *value.Class) (handle int) {
+	if known, ok := o.Described(c); ok {
+		h := uint32(FirstHandle + known)
+		o.Bytes = append(o.Bytes, tag, Reference, byte(h>>24), byte(h>>16), byte(h>>8), byte(h))
+	} else {
+		o.Byte(tag)
+		o.Descriptor(c)
+	}
+	return o.Handle()
+}
+
 // Descriptor appends a class and its parents, with the fields in their given order.
 func (o *Output) Descriptor(c *value.Class) {
 	for ; c != nil; c = c.Super {
