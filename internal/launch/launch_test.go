@@ -95,6 +95,10 @@ func TestStopEndsAnyPlugin(t *testing.T) {
 			t.Parallel()
 			p := mustStart(t, rogue(name))
 			check(t, syscall.Kill(p.PID(), signal))
+			if signal != 0 {
+				_, err := syscall.Wait4(p.PID(), nil, syscall.WUNTRACED, nil) // until all its threads have stopped
+				check(t, err)
+			}
 			p.Stop()
 			if status := p.Error(nil).ExitStatus; status != "signal: killed" {
 				t.Errorf("ended with %q", status)
@@ -341,6 +345,8 @@ func TestUnsafeOrUnusableExecutables(t *testing.T) {
 		config := script(t, "ran")
 		config.SHA256 = ""
 		check(t, spoil(config.Path))
-		mustFail(t, config, want)
+		if e := mustFail(t, config, want); e.Stderr != "" {
+			t.Errorf("the plugin ran: %v", e)
+		}
 	}
 }

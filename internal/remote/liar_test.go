@@ -69,15 +69,15 @@ func serveLiar(lie string) {
 	protocol.RegisterPluginServer(server, liar{lie: lie})
 	fmt.Printf("1|1|unix|%s|grpc\n", address)
 	go server.Serve(listener) //nolint:errcheck // ends with the process
+	memory, bell := inherited(protocol.RingKey), inherited(protocol.DoorbellKey)
 	if lie, ok := ringLies[lie]; ok {
-		memory, bell := inherited(protocol.RingKey), inherited(protocol.DoorbellKey)
 		_, _ = bell.Read(make([]byte, 1))
 		_, _ = memory.WriteAt(lie.bytes, 4096+2<<20)
 		_, _ = memory.WriteAt(binary.NativeEndian.AppendUint32(nil, lie.head), 512)
 		_, _ = bell.Write([]byte{1})
-		defer bell.Close()
 	}
 	_, _ = io.Copy(io.Discard, inherited(protocol.LifelineKey))
+	bell.Close() // until now, lest the host see the ring as lost
 	os.Exit(0)
 }
 

@@ -100,13 +100,12 @@ func mustCopy(t testing.TB, codec stage.Instance) {
 	}
 }
 
-func pluginError(t testing.TB, err error, want string) *sdk.PluginError {
+func pluginError(t testing.TB, err error, want string) {
 	t.Helper()
 	e, ok := errors.AsType[*sdk.PluginError](err)
 	if !ok || !strings.Contains(e.Error(), want) {
 		t.Fatalf("got %v, want a PluginError with %q", err, want)
 	}
-	return e
 }
 
 // opaque hides that a source never waits.

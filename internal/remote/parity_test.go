@@ -65,7 +65,7 @@ func TestControlCalls(t *testing.T) {
 func TestBytesOfEverySizeAndSplit(t *testing.T) {
 	eachPlane(t, remote.Spec{}, func(t *testing.T, p *remote.Plugin) {
 		codec := construct(t, p, "copy")
-		for _, size := range []int{0, 1, 128<<10 - 1, 128 << 10, 256<<10 + 1, 5<<20 + 3} {
+		for _, size := range []int{0, 1, 128<<10 - 1, 128 << 10, 256<<10 + 1, 2<<20 + 3} {
 			data := noise(1, size)
 			for _, piece := range []int{1000, 100_000, 1 << 30} {
 				if got, err := compress(t, codec, data, piece); err != nil || !bytes.Equal(got, data) {

@@ -102,6 +102,8 @@ func TestStoppedProcess(t *testing.T) {
 			writers = append(writers, openWriter(t.Context(), t, codec, io.Discard))
 		}
 		check(t, syscall.Kill(p.PID(), syscall.SIGSTOP))
+		_, err := syscall.Wait4(p.PID(), nil, syscall.WUNTRACED, nil)
+		check(t, err)
 		errs := make(chan error)
 		for _, w := range writers {
 			go func() { errs <- writeAndFlush(w, strings.Repeat("x", 4<<20)) }()

@@ -158,7 +158,8 @@ func TestCrashFailsOpenStreamsAndRestarts(t *testing.T) {
 		pid, other := p.PID(), openWriter(t.Context(), t, construct(t, p, "gzip"), io.Discard)
 		check(t, writeAndFlush(other, "before"))
 		_, err := compress(t, codec, []byte("exit"), 4)
-		if e := pluginError(t, err, "last words"); e.ExitStatus != "exit status 3" || e.Class != "copy" || e.Plugin != p.Name() {
+		pluginError(t, err, "last words")
+		if e, _ := errors.AsType[*sdk.PluginError](err); e.ExitStatus != "exit status 3" || e.Class != "copy" || e.Plugin != p.Name() {
 			t.Errorf("got %#v", e)
 		}
 		pluginError(t, other.Close(), "(gzip): ended unexpectedly (exit status 3)")

@@ -63,7 +63,7 @@ func newRing(shared []byte, socket *os.File, outbound int) (*Ring, error) {
 
 // Close fails the streams, and frees the ring.
 func (r *Ring) Close() {
-	r.fail(ErrLost)
+	_ = r.fail(ErrLost)
 	<-r.released
 }
 
