@@ -11,7 +11,6 @@ import (
 
 	"github.com/blockserde/blockserde/internal/golden"
 	"github.com/blockserde/blockserde/sdk"
-	"github.com/blockserde/blockserde/sdk/value"
 )
 
 var quoted = regexp.MustCompile(`'[^']*'`)
@@ -124,8 +123,8 @@ func list(nodes int) []byte {
 	return append(append(stream(linked), bytes.Repeat(stream("73 71 007e0000")[4:], nodes-1)...), 0x70)
 }
 
-func TestDeepestList(t *testing.T) {
-	data := list(value.DefaultLimits().Depth.Max)
+func TestDeepList(t *testing.T) {
+	data := list(100_000)
 	for _, s := range []sdk.Stream{{}, exact} {
 		if !bytes.Equal(transcode(t, sdk.Conf{}, s, data), data) {
 			t.Errorf("the bytes changed, with Exact %v", s.Exact)
