@@ -72,9 +72,13 @@ func (s sample) check(t *testing.T, got string, err error) {
 }
 
 func TestReadsSparksStreams(t *testing.T) {
+	checked := map[string]string{} // by case, since comparing JSON is slow
 	eachSample(t, func(t *testing.T, s sample) {
 		got, err := s.json(s.Bytes)
-		s.check(t, got, err)
+		if before, ok := checked[s.version+s.Case]; !ok || got != before || err != nil {
+			s.check(t, got, err)
+			checked[s.version+s.Case] = got
+		}
 		if len(s.Bytes) > 1<<12 {
 			return
 		}

@@ -24,14 +24,16 @@ func unhex(t testing.TB, text string) []byte {
 	return data
 }
 
-// smallSamples returns the short golden streams of two opposite modes, with
-// limits that keep what damaged ones expand to small.
+// smallExpansion keeps what damaged streams expand to small.
+const smallExpansion = 1 << 16
+
+// smallSamples returns the short golden streams of one mode for each version.
 func smallSamples(t testing.TB) []sample {
 	all := slices.DeleteFunc(samples(t), func(s sample) bool {
-		return len(s.Bytes) > 700 || s.Mode != "kryo-unsafe" && s.Mode != "kryo-safe-norefs"
+		return len(s.Bytes) > 700 || s.Mode != map[string]string{"4.1": "kryo-unsafe", "3.5": "kryo-safe-norefs"}[s.version]
 	})
 	for i := range all {
-		all[i].stream.Limits.Expansion.Max = 1 << 16
+		all[i].stream.Limits.Expansion.Max = smallExpansion
 	}
 	return all
 }
@@ -94,7 +96,11 @@ func flipEach(t *testing.T, r rig, data []byte, firstBit int) {
 
 func FuzzDecode(f *testing.F) {
 	var rigs []rig
-	for _, s := range smallSamples(f) {
+	for _, s := range samples(f) {
+		if len(s.Bytes) > 300 || s.Mode != "kryo-unsafe" && s.Mode != "kryo-safe-norefs" {
+			continue
+		}
+		s.stream.Limits.Expansion.Max = smallExpansion
 		index := slices.IndexFunc(rigs, func(r rig) bool { return r.Serializer == s.Serializer })
 		if index < 0 {
 			index, rigs = len(rigs), append(rigs, s.rig)
