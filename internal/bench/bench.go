@@ -23,6 +23,9 @@ type Result struct {
 	Bytes         int     `json:"bytes"`
 	EncodeSeconds float64 `json:"encode_seconds"`
 	DecodeSeconds float64 `json:"decode_seconds"`
+	// The CPU seconds are those that [Time] returns.
+	EncodeCPUSeconds float64 `json:"-"`
+	DecodeCPUSeconds float64 `json:"-"`
 }
 
 // Workload is data that has been loaded, and can be timed under any pipeline.
@@ -41,7 +44,7 @@ var errMismatch = errors.New("what was read back differs from what was written")
 // last at least the given time.
 func Measure(ctx context.Context, work Workload, atLeast time.Duration, options ...host.StreamOption) (result Result, err error) {
 	var block bytes.Buffer
-	result.EncodeSeconds, err = best(atLeast, func() error {
+	result.EncodeSeconds, result.EncodeCPUSeconds, err = Time(atLeast, func() error {
 		block.Reset()
 		return work.Encode(ctx, &block, options...)
 	})
@@ -52,21 +55,25 @@ func Measure(ctx context.Context, work Workload, atLeast time.Duration, options 
 	if err := work.Decode(ctx, bytes.NewReader(block.Bytes()), true, options...); err != nil {
 		return result, err
 	}
-	result.DecodeSeconds, err = best(atLeast, func() error {
+	result.DecodeSeconds, result.DecodeCPUSeconds, err = Time(atLeast, func() error {
 		return work.Decode(ctx, bytes.NewReader(block.Bytes()), false, options...)
 	})
 	return result, err
 }
 
-func best(atLeast time.Duration, run func() error) (seconds float64, err error) {
+// Time returns the best wall time of at least five runs that together last at
+// least the given time, and their mean CPU time in this process and its children.
+// The latter is NaN except on Linux.
+func Time(atLeast time.Duration, run func() error) (seconds, cpu float64, err error) {
 	runtime.GC() // what came before is not this direction's garbage
 	seconds = math.Inf(1)
-	for runs, first := 0, time.Now(); runs < minRuns || time.Since(first) < atLeast; runs++ {
+	runs, before := 0, cpuSeconds()
+	for first := time.Now(); runs < minRuns || time.Since(first) < atLeast; runs++ {
 		start := time.Now()
 		if err := run(); err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 		seconds = min(seconds, time.Since(start).Seconds())
 	}
-	return seconds, nil
+	return seconds, (cpuSeconds() - before) / float64(runs), nil
 }

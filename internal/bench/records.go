@@ -35,6 +35,16 @@ func Load(ctx context.Context, env *host.Env, id host.BlockID, types []value.Typ
 	return work, work.load(ctx, t, &block)
 }
 
+// Singles returns the workload of a block of the given records.
+func Singles[T any](m *host.Manager, id host.BlockID, records []T) Workload {
+	return &singles[T]{target{manager: m, id: id}, records}
+}
+
+// Pairs is [Singles] for keys and values.
+func Pairs[K, V any](m *host.Manager, id host.BlockID, records []host.Pair[K, V]) Workload {
+	return &pairs[K, V]{target{manager: m, id: id}, records}
+}
+
 func (t target) options(given []host.StreamOption) []host.StreamOption {
 	if t.types == nil {
 		return given
