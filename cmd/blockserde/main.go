@@ -98,6 +98,7 @@ func (a *app) root() *cobra.Command {
 		a.benchCommand(),
 		a.genCommand(),
 		a.pluginsCommand(),
+		a.conformanceCommand(),
 		a.sparkCodecCommand(),
 	)
 	return root

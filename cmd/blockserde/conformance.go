@@ -1,0 +1,86 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/blockserde/blockserde/host/config"
+	"github.com/blockserde/blockserde/sdk/conformance"
+)
+
+func (a *app) conformanceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "conformance EXECUTABLE",
+		Short: "Check a plugin against the conformance suite",
+		Example: `  blockserde conformance plugins/blockserde-plugin-brotli
+  blockserde conformance plugins/blockserde-plugin-brotli --case flush --conf spark.io.compression.brotli.level=9`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags := new(dataFlags).withJSON(cmd)
+	classes := cmd.Flags().StringArray("class", nil, "check only the `class` of this name")
+	cases := cmd.Flags().StringArray("case", nil, "run only the `case` of this name")
+	timeout := cmd.Flags().Duration("timeout", 30*time.Second, "the `time` after which a stream counts as hung")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if _, err := os.Stat(args[0]); err != nil {
+			return wrongCall{err}
+		}
+		conf, err := a.settings.config()
+		if err != nil {
+			return err
+		}
+		resolved, err := conf.Resolve()
+		if err != nil {
+			return wrongCall{err}
+		}
+		logger, err := a.settings.logger()
+		if err != nil {
+			return err
+		}
+		report, err := conformance.Run(cmd.Context(), args[0],
+			conformance.WithConf(resolved.Blocks[config.Other].Conf), conformance.WithLogger(logger),
+			conformance.WithTimeout(*timeout), conformance.OnlyClasses(*classes...), conformance.OnlyCases(*cases...))
+		if err != nil {
+			return wrongCall{err}
+		}
+		if flags.json {
+			err = printJSON(report)
+		} else {
+			err = printTable(func(w io.Writer) { describeConformance(w, report) })
+		}
+		if report.Count(conformance.Failed) > 0 {
+			return errReported
+		}
+		return err
+	}
+	return cmd
+}
+
+func describeConformance(w io.Writer, report conformance.Report) {
+	var last string
+	for _, r := range report.Results {
+		subject := r.Class
+		if subject == "" {
+			subject = report.Executable
+		}
+		if subject != last {
+			fmt.Fprintln(w, printable(subject))
+			last = subject
+		}
+		status := string(r.Status)
+		if r.Status == conformance.Failed {
+			status = "FAILED"
+		}
+		lead := "  " + status + "\t" + r.Case
+		for line := range strings.SplitSeq(r.Explain(), "\n") {
+			fmt.Fprintf(w, "%s\t%s\n", lead, printable(strings.ReplaceAll(line, "\t", "  ")))
+			lead = "\t"
+		}
+	}
+	fmt.Fprintf(w, "\n%d passed, %d failed, %d skipped\n",
+		report.Count(conformance.Passed), report.Count(conformance.Failed), report.Count(conformance.Skipped))
+}

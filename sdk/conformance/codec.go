@@ -1,0 +1,130 @@
+package conformance
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/blockserde/blockserde/sdk"
+)
+
+func codecCases() []testCase {
+	open := func(t *trial) (kit[byte], error) { return openCodec(t, t.suite.conf) }
+	return append(streamCases(open), testCase{name: "spark-vectors", run: sparkVectors})
+}
+
+func openCodec(t *trial, conf sdk.Conf) (kit[byte], error) {
+	codec, err := instantiate[sdk.Codec](t, conf)
+	return kit[byte]{t, codecFormat{codec}}, err
+}
+
+type codecFormat struct{ codec sdk.Codec }
+
+func (f codecFormat) newWriter(destination io.Writer) (writer[byte], error) {
+	w, err := f.codec.NewWriter(destination)
+	if err != nil {
+		return writer[byte]{}, err
+	}
+	write := func(p []byte) error {
+		// A caller reuses its buffer at once.
+		lent := slices.Clone(p)
+		defer clear(lent)
+		n, err := w.Write(lent)
+		if err == nil && n != len(p) {
+			return fmt.Errorf("a Write of %d bytes returned %d and no error", len(p), n)
+		}
+		if !bytes.Equal(lent, p) {
+			return fmt.Errorf("a Write changed the caller's %d bytes", len(p))
+		}
+		return err
+	}
+	return writer[byte]{write, w.Flush, w}, nil
+}
+
+func (f codecFormat) newReader(source io.Reader) (reader[byte], error) {
+	r, err := f.codec.NewReader(source)
+	if err != nil {
+		return reader[byte]{}, err
+	}
+	closer, ok := r.(io.Closer)
+	if !ok {
+		closer = io.NopCloser(r)
+	}
+	read := func(to []byte, n int) ([]byte, error) {
+		n = min(n, max(len(to), 512))
+		to = slices.Grow(to, n)
+		got, err := r.Read(to[len(to) : len(to)+n : len(to)+n])
+		if got < 0 || got > n {
+			return to, fmt.Errorf("a Read into %d bytes returned %d", n, got)
+		}
+		return to[:len(to)+got], err
+	}
+	return reader[byte]{read, closer}, nil
+}
+
+func (codecFormat) short() []byte { return slices.Concat(prose(0, 60), make([]byte, 40), noise(0, 80)) }
+
+func (codecFormat) medium(seed uint64) []byte {
+	return slices.Concat(noise(seed, 3000), prose(seed, 50_000), make([]byte, 20_000))
+}
+
+// boundaries lie around the powers of two, where blocks, windows and frames end.
+func (codecFormat) boundaries() [][]byte {
+	const most = 256 << 10
+	all := make([]byte, 256)
+	for i := range all {
+		all[i] = byte(i)
+	}
+	list := [][]byte{nil, all}
+	sources := [][]byte{prose(1, most+1), noise(1, most+1), make([]byte, most+1)}
+	for size := 2; size <= most; size *= 2 {
+		for i, source := range sources {
+			if size <= 64<<10 {
+				list = append(list, source[:size-1], source[:size], source[:size+1])
+			} else {
+				list = append(list, source[:size-1+i])
+			}
+		}
+	}
+	return list
+}
+
+// large has bytes that do not shrink, and bytes of which few stand for very many.
+func (codecFormat) large() []byte { return append(noise(2, 2<<20+1), make([]byte, 3<<20)...) }
+
+func (codecFormat) common(a, b []byte) int {
+	if bytes.HasPrefix(b, a) {
+		return len(a)
+	}
+	return commonStart(a, b, func(x, y byte) bool { return x == y })
+}
+
+func (codecFormat) plainer(content []byte) []byte { return bytes.Repeat([]byte{'a'}, len(content)) }
+func (codecFormat) show(content []byte) string    { return showBytes(content) }
+
+func commonStart[U any](a, b []U, same func(U, U) bool) (n int) {
+	for n < min(len(a), len(b)) && same(a[n], b[n]) {
+		n++
+	}
+	return n
+}
+
+func noise(seed uint64, n int) []byte {
+	random, b := rand.NewPCG(seed, 0), make([]byte, 0, n+8)
+	for len(b) < n {
+		b = binary.LittleEndian.AppendUint64(b, random.Uint64())
+	}
+	return b[:n]
+}
+
+func prose(seed uint64, n int) []byte {
+	words := []string{"block ", "shuffle ", "partition ", "of ", "task\n", "the ", "17 ", "executor-", "0.25, "}
+	random, b := rand.NewPCG(seed, 1), make([]byte, 0, n+16)
+	for len(b) < n {
+		b = append(b, words[random.Uint64()%uint64(len(words))]...)
+	}
+	return b[:n]
+}

@@ -1,0 +1,123 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+
+	"github.com/blockserde/blockserde/internal/secret"
+	"github.com/blockserde/blockserde/internal/stage"
+	"github.com/blockserde/blockserde/sdk"
+)
+
+var errNoConstructor = errors.New("the class declares none of the constructors (conf, isDriver), (conf) and ()")
+
+// hosted is an instance in the plugin's process, as a codec and as a serializer.
+type hosted struct {
+	ctx      context.Context
+	instance stage.Instance
+	// codec, if not nil, takes a serializer's bytes in the same stream.
+	codec stage.Instance
+}
+
+func (h hosted) NewWriter(w io.Writer) (sdk.Writer, error) {
+	return h.instance.Provider().Compress(h.ctx, stage.Job{Codec: h.instance}, w)
+}
+
+func (h hosted) NewReader(r io.Reader) (io.Reader, error) {
+	return h.instance.Provider().Decompress(h.ctx, stage.Job{Codec: h.instance}, r)
+}
+
+func (h hosted) NewEncoder(w io.Writer, s sdk.Stream) (sdk.Encoder, error) {
+	return stage.Encode(h.ctx, stage.Job{Serializer: h.instance, Codec: h.codec, Stream: s}, w)
+}
+
+func (h hosted) NewDecoder(r io.Reader, s sdk.Stream) (sdk.Decoder, error) {
+	return stage.Decode(h.ctx, stage.Job{Serializer: h.instance, Codec: h.codec, Stream: s}, r)
+}
+
+func confFor(info sdk.Info, conf sdk.Conf) sdk.Conf {
+	return sdk.NewConf(secret.Filter(conf, info.Settings)).WithRegistrations(conf.Registrations())
+}
+
+// construct makes an instance in the plugin's process, as a host does.
+func (t *trial) construct(info sdk.Info, conf sdk.Conf) (stage.Instance, error) {
+	form, ok := info.Constructor()
+	if !ok {
+		return nil, errNoConstructor
+	}
+	return t.plugin.Construct(t.ctx, info.Name, form, confFor(info, conf), false)
+}
+
+// instantiate returns the subject as an sdk.Codec or an sdk.Serializer.
+func instantiate[T any](t *trial, conf sdk.Conf) (T, error) {
+	var object any
+	var err error
+	if t.direct != nil {
+		form, _ := t.Constructor()
+		object, err = t.direct.New(form, confFor(t.Info, conf), false)
+	} else {
+		h := hosted{ctx: t.ctx}
+		h.instance, err = t.construct(t.Info, conf)
+		object = h
+	}
+	typed, ok := object.(T)
+	if err == nil && !ok {
+		err = errors.New("the constructor returned nil")
+	}
+	return typed, err
+}
+
+func constructors(t *trial) error {
+	if _, ok := t.Constructor(); !ok {
+		return errNoConstructor
+	}
+	const foreign = "spark.serializer.settingOfAnotherClass"
+	conf := confFor(t.Info, t.suite.conf.With(foreign, "1"))
+	var errs []error
+	for _, form := range slices.DeleteFunc(slices.Clone(t.Constructors), func(f sdk.Form) bool { return f == "" }) {
+		for _, isDriver := range []bool{false, true} {
+			if _, err := t.plugin.Construct(t.ctx, t.Name, form, conf, isDriver); err != nil {
+				input := fmt.Sprintf("isDriver = %v, and %s = 1 among the settings", isDriver, foreign)
+				errs = append(errs, counterexample{fmt.Errorf("the constructor %s: %w", form, err), input})
+				break
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// registrations checks what both ends of a block rely on: one table, each time.
+func registrations(t *trial) error {
+	var lists [2][]sdk.Registration
+	for i := range lists {
+		registrator, err := t.construct(t.Info, t.suite.conf)
+		if err != nil {
+			return err
+		}
+		if lists[i], err = t.plugin.Registrations(t.ctx, registrator); err != nil {
+			return err
+		}
+	}
+	if !reflect.DeepEqual(lists[0], lists[1]) {
+		return errors.New("two instances register differently, so a reader's ids would not be the writer's")
+	}
+	owners := map[int]string{}
+	for i, r := range lists[0] {
+		switch owner, taken := owners[r.ID]; {
+		case r.Class == "":
+			return fmt.Errorf("registration %d names no class", i+1)
+		case r.ID < 0:
+			return fmt.Errorf("%s has the negative id %d", r.Class, r.ID)
+		case r.Layout != nil && r.Layout.Name != r.Class:
+			return fmt.Errorf("%s has the layout of %s", r.Class, r.Layout.Name)
+		case r.ID != 0 && taken && owner != r.Class:
+			return fmt.Errorf("%s and %s both have the id %d", owner, r.Class, r.ID)
+		}
+		owners[r.ID] = r.Class
+	}
+	return nil
+}

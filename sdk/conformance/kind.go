@@ -1,0 +1,130 @@
+package conformance
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/blockserde/blockserde/internal/classpath"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// put appends one value.
+type put = func(*value.Writer)
+
+// kind is a family of values that a serializer takes or refuses.
+type kind struct {
+	name   string
+	values []put
+	// column is the kind's type in a row, if SQL has one.
+	column value.Type
+	// filler makes a value of n bytes.
+	filler func(n int) put
+	// alone keeps the values out of other cases.
+	alone bool
+}
+
+func (k kind) schema() value.Type {
+	return value.Type{Name: value.RowClass, Fields: []value.Field{{Name: "v", Type: k.column}}}
+}
+
+// record makes a record of a value: for a class that needs a schema, a row of one column.
+func (k kind) record(info sdk.Info, v put) record {
+	r := record{put: v}
+	if info.NeedsSchema {
+		row := &value.Class{Name: value.RowClass, Fields: k.schema().Fields}
+		r.put = func(w *value.Writer) { w.Object(row, 1); v(w) }
+	}
+	w := value.NewWriter(info.Order)
+	defer w.Release()
+	r.put(w)
+	texts, _ := new(printer).print(w.Batch())
+	r.text = texts[0]
+	return r
+}
+
+func (k kind) check(t *trial) error {
+	f, err := newSerializerFormat(t, t.suite.conf)
+	if err != nil {
+		return err
+	}
+	return k.try(t, *f)
+}
+
+// try writes each value alone and then all together, and notes those that pass.
+func (k kind) try(t *trial, f serializerFormat) error {
+	t.accepted.Store(k.name, nil) // so that a hang is met only once
+	if t.NeedsSchema {
+		if k.column.Name == "" {
+			return skip("the class declares NeedsSchema, and SQL has no such type")
+		}
+		f.stream.Types = []value.Type{k.schema()}
+	}
+	tools := kit[record]{t, &f}
+	var accepted []record
+	var refusal error
+	for _, v := range k.values {
+		one := []record{k.record(t.Info, v)}
+		stream, err := tools.write(one)
+		if isRefusal(err) {
+			refusal = skip(fmt.Sprintf("the class refuses %s: %v", clip(one[0].text), errors.Unwrap(err)))
+			continue
+		}
+		if err == nil {
+			err = tools.expect(stream, one)
+		}
+		if err != nil {
+			return counterexample{err, one[0].text}
+		}
+		accepted = append(accepted, one[0])
+	}
+	if len(accepted) > 0 {
+		if err := tools.holds(tools.roundTrip, accepted); err != nil {
+			return err
+		}
+	}
+	t.accepted.Store(k.name, accepted)
+	return refusal
+}
+
+// isRefusal takes in a class that is unknown, as it is to Kryo where registration is required.
+func isRefusal(err error) bool {
+	return errors.Is(err, sdk.ErrUnsupported) || errors.Is(err, sdk.ErrUnknownClass)
+}
+
+// classes answers lookups as a host does whose class path holds the suite's classes.
+type classes struct {
+	path  *classpath.Path
+	order value.Order
+	id    uint64
+}
+
+var builtinPaths = map[sdk.SparkVersion]func() (*classpath.Path, error){
+	sdk.Spark41: sync.OnceValues(func() (*classpath.Path, error) { return classpath.Open(sdk.Spark41) }),
+	sdk.Spark35: sync.OnceValues(func() (*classpath.Path, error) { return classpath.Open(sdk.Spark35) }),
+}
+
+func classesFor(conf sdk.Conf, order value.Order) (sdk.Classes, error) {
+	version, err := conf.SparkVersion()
+	if err != nil {
+		return nil, err
+	}
+	c := classes{order: order, id: 1}
+	if version == sdk.Spark35 {
+		c.id = 2
+	}
+	c.path, err = builtinPaths[version]()
+	return c, err
+}
+
+func (c classes) ID() uint64 { return c.id }
+
+func (c classes) Lookup(name string) (*value.Class, error) {
+	for _, own := range ownClasses {
+		if own.Name == name {
+			return own, nil
+		}
+	}
+	return c.path.LookupFor(name, c.order)
+}

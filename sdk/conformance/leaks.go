@@ -1,0 +1,122 @@
+package conformance
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// Pools and heaps grow for a while. A leak is what grows in every round.
+	leakRounds = 10
+	// leakTurns is how often a round has streams end in each way.
+	leakTurns = 16
+)
+
+// gauge measures one resource.
+type gauge struct {
+	unit string
+	// least is the growth in a round that counts.
+	least int
+	read  func() int
+
+	first, last int
+}
+
+func (t *trial) gauges() []gauge {
+	if t.direct != nil {
+		return []gauge{{unit: "goroutines", least: leakTurns / 2, read: runtime.NumGoroutine}}
+	}
+	pid := strconv.Itoa(t.plugin.PID())
+	status := func(key string) func() int { return func() int { return procStatus(pid, key) } }
+	if status("Threads")() == 0 {
+		return nil
+	}
+	return []gauge{
+		{unit: "descriptors", least: 1, read: func() int { return countFiles("/proc/" + pid + "/fd") }},
+		{unit: "child processes", least: 1, read: func() int { return countOffspring(pid) }},
+		{unit: "threads", least: leakTurns / 2, read: status("Threads")},
+		{unit: "KiB of memory", least: 2 << 10, read: status("VmRSS")},
+	}
+}
+
+func (k kit[U]) leaks() error {
+	growing := k.gauges()
+	if growing == nil {
+		return skip("this system has no /proc that shows a process's resources")
+	}
+	content := k.short()
+	for round := 0; round <= leakRounds && len(growing) > 0; round++ {
+		for range leakTurns {
+			if err := k.endInEachWay(content); err != nil {
+				return counterexample{err, k.show(content)}
+			}
+		}
+		var still []gauge
+		for _, g := range growing {
+			now := g.read()
+			if round == 0 {
+				g.first = now
+			} else if now-g.last < g.least {
+				continue
+			}
+			g.last = now
+			still = append(still, g)
+		}
+		growing = still
+	}
+	var errs []error
+	for _, g := range growing {
+		err := fmt.Errorf("a leak: from %d to %d %s, with more after each of %d rounds of streams", g.first, g.last, g.unit, leakRounds)
+		errs = append(errs, counterexample{err, k.show(content)})
+	}
+	return errors.Join(errs...)
+}
+
+// endInEachWay has streams end well, by being dropped, and at a cut.
+func (k kit[U]) endInEachWay(content []U) error {
+	stream, err := k.write(content)
+	if err != nil {
+		return err
+	}
+	if _, err := k.read(stream[:len(stream)/2]); isCrash(err) {
+		return err
+	}
+	if err := k.abandon(content, stream); err != nil {
+		return err
+	}
+	return k.expect(stream, content)
+}
+
+func countFiles(dir string) int {
+	entries, _ := os.ReadDir(dir)
+	return len(entries)
+}
+
+// procStatus returns a number of a process's status file, or 0.
+func procStatus(pid, key string) (n int) {
+	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	_, rest, _ := strings.Cut(string(status), "\n"+key+":")
+	_, _ = fmt.Sscan(rest, &n)
+	return n
+}
+
+// countOffspring counts the processes that have pid as their parent or group.
+func countOffspring(pid string) (n int) {
+	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range paths {
+		stat, _ := os.ReadFile(path)
+		// After the name in parentheses come the state, the parent and the group.
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) > 2 && slices.Contains(fields[1:3], pid) && path != "/proc/"+pid+"/stat" {
+			n++
+		}
+	}
+	return n
+}

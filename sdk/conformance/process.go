@@ -1,0 +1,83 @@
+package conformance
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/blockserde/blockserde/internal/launch"
+	"github.com/blockserde/blockserde/internal/protocol"
+	"github.com/blockserde/blockserde/internal/remote"
+)
+
+func (s *suite) handshake() (err error) {
+	if s.offered, err = s.plugin.Describe(s.ctx); err != nil {
+		return err
+	}
+	if len(s.offered) == 0 {
+		return errors.New("the plugin offers no classes")
+	}
+	for i, a := range s.offered {
+		for _, b := range s.offered[:i] {
+			if a.Name == b.Name {
+				return fmt.Errorf("the plugin offers %s twice", a.Name)
+			}
+			if a.Role == b.Role && a.ShortName != "" && strings.EqualFold(a.ShortName, b.ShortName) {
+				return fmt.Errorf("%s and %s both have the short name %s", b.Name, a.Name, a.ShortName)
+			}
+		}
+	}
+	return nil
+}
+
+// exitsWithHost gives a process a lifeline of the suite's own and cuts it. A
+// host would go on to kill the process, and so hide that it stayed.
+func exitsWithHost(t *trial) error {
+	if runtime.GOOS == "windows" {
+		return skip("on Windows a job object ends the process")
+	}
+	lifeline, hold, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer lifeline.Close()
+	defer hold.Close()
+	s := t.suite
+	process, err := launch.Start(t.ctx, launch.Config{
+		Path: s.executable, Args: s.args, Logger: s.logger, Timeout: max(s.timeout, leastStartTimeout),
+		Files: map[string]*os.File{protocol.LifelineKey: lifeline},
+	})
+	if err != nil {
+		return err
+	}
+	defer process.Kill()
+	t.watch.feed(func() string { return "" })
+	hold.Close()
+	select {
+	case <-process.Exited():
+		return nil
+	case <-t.ctx.Done():
+		return t.ctx.Err()
+	case <-time.After(s.timeout / 2):
+		return fmt.Errorf("the process outlives its host: it still runs %v after %s reached its end", s.timeout/2, protocol.LifelineKey)
+	}
+}
+
+// inOwnProcess runs a case in a process that nothing else has used.
+func inOwnProcess(plane string, run func(*trial) error) func(*trial) error {
+	return func(t *trial) error {
+		if t.direct != nil {
+			return run(t)
+		}
+		own := *t
+		own.plugin = t.suite.newPlugin(plane)
+		defer own.plugin.Close()
+		return run(&own)
+	}
+}
+
+// overGRPC is for the plane that every plugin must serve, whichever it prefers.
+func overGRPC(run func(*trial) error) func(*trial) error { return inOwnProcess(remote.PlaneGRPC, run) }

@@ -1,0 +1,72 @@
+package conformance
+
+import (
+	"slices"
+	"time"
+)
+
+// Shrinking is bounded, since each try may cost a crash and a restart.
+const (
+	mostTries  = 400
+	shrinkTime = 3 * time.Second
+)
+
+// holds checks a property of each content, and shrinks the first that lacks it.
+func (k kit[U]) holds(property func([]U) error, contents ...[]U) error {
+	for _, content := range contents {
+		s := shrinker[U]{property: property, deadline: time.Now().Add(time.Hour)}
+		if !s.try(content) {
+			continue
+		}
+		s.deadline = time.Now().Add(shrinkTime)
+		if plain := k.plainer(content); plain != nil {
+			s.try(plain)
+		}
+		s.shorten()
+		s.thin()
+		return counterexample{s.err, k.show(s.best)}
+	}
+	return nil
+}
+
+type shrinker[U any] struct {
+	property func([]U) error
+	tries    int
+	deadline time.Time
+
+	best []U
+	err  error
+}
+
+func (s *shrinker[U]) spent() bool { return s.tries >= mostTries || time.Now().After(s.deadline) }
+
+// try keeps the content if it fails too.
+func (s *shrinker[U]) try(content []U) bool {
+	s.tries++
+	err := protect(func() error { return s.property(content) })
+	if err != nil {
+		s.best, s.err = content, err
+	}
+	return err != nil
+}
+
+// shorten bisects for the shortest start that fails.
+func (s *shrinker[U]) shorten() {
+	for passes := -1; passes+1 < len(s.best) && !s.spent(); {
+		if middle := (passes + 1 + len(s.best)) / 2; !s.try(s.best[:middle]) {
+			passes = middle
+		}
+	}
+}
+
+// thin takes out ever smaller runs of units.
+func (s *shrinker[U]) thin() {
+	const mostRuns = 32
+	for size := (len(s.best) + 1) / 2; size > 0 && size*mostRuns >= len(s.best); size /= 2 {
+		for at := 0; at+size <= len(s.best) && !s.spent(); {
+			if !s.try(slices.Concat(s.best[:at], s.best[at+size:])) {
+				at += size
+			}
+		}
+	}
+}
