@@ -1,0 +1,68 @@
+import io.github.blockserde.spark.GoStage;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import scala.Tuple2;
+
+/** Times a Go stage beside rdd.pipe, each from the same typed records to the same typed results. */
+final class Timing {
+  private static final int ROUNDS = 4;
+
+  static String compare(JavaSparkContext spark, String workload, String stages) throws IOException {
+    if (workload.equals("words")) {
+      JavaRDD<Tuple2<Long, String>> lines = Job.lines(spark, 500_000);
+      return race(Job.postings(lines), lines.mapPartitions(new GoStage<>("spark-stage")),
+          lines.map(line -> line._1 + "\t" + line._2).pipe(List.of(stages, "pipe-index")).map(line -> {
+            int tab = line.indexOf('\t');
+            return new Tuple2<>(line.substring(0, tab), Long.parseLong(line, tab + 1, line.length(), 10));
+          }));
+    }
+    JavaRDD<double[]> vectors = Job.range(spark, 100_000).map(n -> new Random(n).doubles(64).toArray());
+    return race(vectors.map(vector -> Arrays.stream(vector).map(x -> 2 * x).toArray()),
+        vectors.mapPartitions(new GoStage<>("stages", "scale")),
+        vectors.map(vector -> Arrays.stream(vector).mapToObj(Double::toString).collect(Collectors.joining(" ")))
+            .pipe(List.of(stages, "pipe-scale"))
+            .map(line -> Arrays.stream(line.split(" ")).mapToDouble(Double::parseDouble).toArray()));
+  }
+
+  /** Runs the three in turns, and keeps the best times of each. */
+  private static <T> String race(JavaRDD<T> java, JavaRDD<T> stage, JavaRDD<T> pipe) throws IOException {
+    List<JavaRDD<T>> ways = List.of(java, stage, pipe);
+    double[] wall = {Double.MAX_VALUE, Double.MAX_VALUE, Double.MAX_VALUE};
+    double[] cpu = wall.clone();
+    String want = Job.digest(java);
+    for (int run = 0; run < ROUNDS * ways.size(); run++) {
+      int way = run % ways.size();
+      double cpuBefore = cpuSeconds();
+      long start = System.nanoTime();
+      String got = Job.digest(ways.get(way));
+      wall[way] = Math.min(wall[way], (System.nanoTime() - start) / 1e9);
+      cpu[way] = Math.min(cpu[way], cpuSeconds() - cpuBefore);
+      if (!got.equals(want)) {
+        throw new IllegalStateException("way " + way + " gave " + got + ", not " + want);
+      }
+    }
+    return describe("wall", wall) + describe("CPU", cpu);
+  }
+
+  private static String describe(String clock, double[] seconds) {
+    return String.format("%n%4s: Java alone %.2f s, GoStage %.2f s, rdd.pipe %.2f s; pipe / stage = %.2f",
+        clock, seconds[0], seconds[1], seconds[2], seconds[2] / seconds[1]);
+  }
+
+  /** Returns the CPU time of the executors and of their children that have ended. */
+  private static double cpuSeconds() throws IOException {
+    long ticks = 0;
+    for (ProcessHandle executor : ProcessHandle.current().children().toList()) {
+      String[] stat = Files.readString(Path.of("/proc/" + executor.pid() + "/stat")).split(" ");
+      ticks += Arrays.stream(stat, 13, 17).mapToLong(Long::parseLong).sum(); // utime, stime, cutime, cstime
+    }
+    return ticks / 100.0;
+  }
+}
