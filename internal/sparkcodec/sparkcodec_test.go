@@ -27,14 +27,14 @@ type adapter struct {
 	*testing.T
 	conn    *sparkpipe.Conn
 	inboxes [4]chan sparkpipe.Frame
-	hangUp  func() error
+	hangUp  func()
 	served  chan error
 }
 
 func start(t *testing.T, codec string) *adapter {
 	serverIn, out := io.Pipe()
 	in, serverOut := io.Pipe()
-	a := &adapter{T: t, conn: sparkpipe.New(in, out), hangUp: out.Close, served: make(chan error, 1)}
+	a := &adapter{T: t, conn: sparkpipe.New(in, out), hangUp: func() { out.Close() }, served: make(chan error, 1)}
 	for i := range a.inboxes {
 		a.inboxes[i] = make(chan sparkpipe.Frame, 1024)
 	}
@@ -47,7 +47,7 @@ func start(t *testing.T, codec string) *adapter {
 			a.inboxes[frame.Stream] <- frame
 		}
 	}()
-	t.Cleanup(func() { out.Close() })
+	t.Cleanup(a.hangUp)
 	a.send(sparkpipe.Settings, 0, []byte("spark.io.compression.codec\x00"+codec+"\x00"))
 	return a
 }

@@ -103,7 +103,7 @@ func (s *stream) decompress() error {
 		if err := s.output(buffer[:n]); err != nil {
 			return err
 		}
-		if readErr == io.EOF { //nolint:errorlint // only the bare value is a clean end
+		if readErr == io.EOF {
 			return nil
 		}
 		if readErr != nil {
