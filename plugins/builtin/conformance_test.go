@@ -2,11 +2,11 @@ package builtin_test
 
 import (
 	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/blockserde/blockserde/plugins/builtin"
@@ -28,9 +28,8 @@ func TestConformance(t *testing.T) {
 	}
 }
 
-// TestExecutables also checks that, together, they offer each class, and that
-// each class was held to what Spark wrote.
-func TestExecutables(t *testing.T) {
+func TestCommand(t *testing.T) {
+	t.Parallel()
 	plugins := []string{"codecs", "java-like", "kryo-like", "unsafe-row"}
 	dir := t.TempDir()
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir, "../../cmd/blockserde")
@@ -40,33 +39,66 @@ func TestExecutables(t *testing.T) {
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	var proved []string
-	for _, name := range plugins {
-		if runtime.GOOS == "windows" {
-			name += ".exe"
+
+	t.Run("each class passes in its executable", func(t *testing.T) {
+		var proved []string
+		for _, name := range plugins {
+			proved = append(proved, passers(t, "spark-vectors", dir, name)...)
 		}
-		command := exec.Command(filepath.Join(dir, "blockserde"), "conformance", "--json", filepath.Join(dir, name))
-		command.Stderr = os.Stderr
-		out, err := command.Output()
-		if err != nil {
-			t.Errorf("%s: %v", name, err)
-		}
-		var report conformance.Report
-		if err := json.Unmarshal(out, &report); err != nil {
-			t.Fatalf("%s: %v in %q", name, err, out)
-		}
-		for _, r := range report.Results {
-			if r.Status == conformance.Failed {
-				t.Errorf("%s %s: %s", r.Class, r.Case, r.Explain())
-			}
-			if r.Case == "spark-vectors" && r.Status == conformance.Passed {
-				proved = append(proved, r.Class)
+		for _, class := range builtin.Classes() {
+			if !slices.Contains(proved, class.Info().Name) {
+				t.Errorf("no executable's %s passed Spark's vectors", class.Info().Name)
 			}
 		}
+	})
+	t.Run("the command's own process chains serializers and codecs", func(t *testing.T) {
+		if got := passers(t, "with-codec", dir, "blockserde", "--case", "with-codec"); len(got) != 4 {
+			t.Errorf("only these passed: %v", got)
+		}
+	})
+	t.Run("a failed case is status 1", func(t *testing.T) {
+		out, status := command(dir, "codecs", "--class", "org.apache.spark.io.LZ4CompressionCodec",
+			"--case", "sizes", "--case", "magic", "--conf", "spark.blockserde.limits.chunkSize=1k")
+		for _, want := range []string{"FAILED  sizes", "input: 1025 times the byte 61", "2 passed, 1 failed"} {
+			if status != 1 || !strings.Contains(out, want) {
+				t.Errorf("status %d, and no %q in:\n%s", status, want, out)
+			}
+		}
+	})
+	t.Run("a wrong call is status 2", func(t *testing.T) {
+		for _, args := range [][]string{{"missing"}, {"codecs", "--case", "flsh"}} {
+			if out, status := command(dir, args[0], args[1:]...); status != 2 {
+				t.Errorf("%v: status %d\n%s", args, status, out)
+			}
+		}
+	})
+}
+
+// command runs blockserde conformance on an executable in dir.
+func command(dir, executable string, args ...string) (output string, status int) {
+	if runtime.GOOS == "windows" {
+		executable += ".exe"
 	}
-	for _, class := range builtin.Classes() {
-		if !slices.Contains(proved, class.Info().Name) {
-			t.Errorf("no executable's %s passed Spark's vectors", class.Info().Name)
+	cmd := exec.Command(filepath.Join(dir, "blockserde"), append([]string{"conformance", filepath.Join(dir, executable)}, args...)...)
+	out, _ := cmd.CombinedOutput()
+	return string(out), cmd.ProcessState.ExitCode()
+}
+
+// passers requires that no case fails, and returns the classes that passed the named one.
+func passers(t *testing.T, name, dir, executable string, args ...string) (classes []string) {
+	t.Helper()
+	out, status := command(dir, executable, append(args, "--json", "--log-level", "off")...)
+	var report conformance.Report
+	if err := json.Unmarshal([]byte(out), &report); err != nil || status != 0 {
+		t.Errorf("%s: status %d, %v", executable, status, err)
+	}
+	for _, r := range report.Results {
+		if r.Status == conformance.Failed {
+			t.Errorf("%s %s: %s", r.Class, r.Case, r.Explain())
+		}
+		if r.Case == name && r.Status == conformance.Passed {
+			classes = append(classes, r.Class)
 		}
 	}
+	return classes
 }

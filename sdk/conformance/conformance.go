@@ -61,10 +61,14 @@ func OnlyCases(names ...string) Option { return func(o *options) { o.cases = nam
 // Run holds each class of an executable to the suite. A plugin's faults are in
 // the report; the error is the context's, or that of an option that picks nothing.
 func Run(ctx context.Context, executable string, opts ...Option) (Report, error) {
-	report := Report{Executable: executable}
-	s := newSuite(ctx, executable, opts)
+	return newSuite(ctx, executable, opts).report()
+}
+
+func (s *suite) report() (Report, error) {
+	report := Report{Executable: s.executable}
 	s.each = func(_, _ string, run func() Result) { report.Results = append(report.Results, run()) }
-	return report, s.run()
+	err := s.run()
+	return report, err
 }
 
 // TestExecutable is [Run] with a subtest for each case.

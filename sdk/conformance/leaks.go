@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// Pools and heaps grow for a while. A leak is what grows in every round.
-	leakRounds = 10
+	// Pools and heaps grow for a while, and a collector can hide a leak for a
+	// round. A leak is what never stays level for calmRounds within leakRounds.
+	leakRounds = 14
+	calmRounds = 3
 	// leakTurns is how often a round has streams end in each way.
 	leakTurns = 16
 )
@@ -26,19 +28,24 @@ type gauge struct {
 	least int
 	read  func() int
 
-	first, last int
+	readings []int
 }
 
-func (t *trial) gauges() []gauge {
+func (g *gauge) settled() bool {
+	last := len(g.readings) - 1
+	return last >= calmRounds && g.readings[last]-g.readings[last-calmRounds] < calmRounds*g.least
+}
+
+func (t *trial) gauges() []*gauge {
 	if t.direct != nil {
-		return []gauge{{unit: "goroutines", least: leakTurns / 2, read: runtime.NumGoroutine}}
+		return []*gauge{{unit: "goroutines", least: leakTurns / 2, read: runtime.NumGoroutine}}
 	}
 	pid := strconv.Itoa(t.plugin.PID())
 	status := func(key string) func() int { return func() int { return procStatus(pid, key) } }
 	if status("Threads")() == 0 {
 		return nil
 	}
-	return []gauge{
+	return []*gauge{
 		{unit: "descriptors", least: 1, read: func() int { return countFiles("/proc/" + pid + "/fd") }},
 		{unit: "child processes", least: 1, read: func() int { return countOffspring(pid) }},
 		{unit: "threads", least: leakTurns / 2, read: status("Threads")},
@@ -58,22 +65,14 @@ func (k kit[U]) leaks() error {
 				return counterexample{err, k.show(content)}
 			}
 		}
-		var still []gauge
 		for _, g := range growing {
-			now := g.read()
-			if round == 0 {
-				g.first = now
-			} else if now-g.last < g.least {
-				continue
-			}
-			g.last = now
-			still = append(still, g)
+			g.readings = append(g.readings, g.read())
 		}
-		growing = still
+		growing = slices.DeleteFunc(growing, (*gauge).settled)
 	}
 	var errs []error
 	for _, g := range growing {
-		err := fmt.Errorf("a leak: from %d to %d %s, with more after each of %d rounds of streams", g.first, g.last, g.unit, leakRounds)
+		err := fmt.Errorf("a leak: %s keep growing over rounds of streams: %v", g.unit, g.readings)
 		errs = append(errs, counterexample{err, k.show(content)})
 	}
 	return errors.Join(errs...)

@@ -1,24 +1,27 @@
 package conformance
 
 import (
+	"errors"
 	"slices"
 	"time"
+
+	"github.com/blockserde/blockserde/sdk"
 )
 
-// Shrinking is bounded, since each try may cost a crash and a restart.
+// Shrinking is bounded, and more tightly where each try costs a restart.
 const (
-	mostTries  = 400
-	shrinkTime = 3 * time.Second
+	mostTries   = 400
+	mostCrashes = 8
 )
 
 // holds checks a property of each content, and shrinks the first that lacks it.
 func (k kit[U]) holds(property func([]U) error, contents ...[]U) error {
 	for _, content := range contents {
-		s := shrinker[U]{property: property, deadline: time.Now().Add(time.Hour)}
+		s := shrinker[U]{property: property}
 		if !s.try(content) {
 			continue
 		}
-		s.deadline = time.Now().Add(shrinkTime)
+		s.deadline = time.Now().Add(k.suite.timeout / 2)
 		if plain := k.plainer(content); plain != nil {
 			s.try(plain)
 		}
@@ -32,18 +35,24 @@ func (k kit[U]) holds(property func([]U) error, contents ...[]U) error {
 type shrinker[U any] struct {
 	property func([]U) error
 	tries    int
+	crashes  int
 	deadline time.Time
 
 	best []U
 	err  error
 }
 
-func (s *shrinker[U]) spent() bool { return s.tries >= mostTries || time.Now().After(s.deadline) }
+func (s *shrinker[U]) spent() bool {
+	return s.tries >= mostTries || s.crashes >= mostCrashes || time.Now().After(s.deadline)
+}
 
 // try keeps the content if it fails too.
 func (s *shrinker[U]) try(content []U) bool {
 	s.tries++
 	err := protect(func() error { return s.property(content) })
+	if _, crashed := errors.AsType[*sdk.PluginError](err); crashed {
+		s.crashes++
+	}
 	if err != nil {
 		s.best, s.err = content, err
 	}
