@@ -87,5 +87,9 @@ func (r *Registry) explainUnknown(listing Listing, role sdk.Role, name string) s
 	for _, skipped := range listing.Skipped {
 		reason += fmt.Sprintf("\n  skipped %s: %v", skipped.Path, skipped.Err)
 	}
+	if role == sdk.RoleRegistrator {
+		reason += "\n  A JVM's registrator cannot run here. Write it as a plugin, or set the key to nothing and" +
+			"\n  append its classes, in its order, to spark.kryo.classesToRegister."
+	}
 	return reason
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"sync"
 
 	"github.com/blockserde/blockserde/internal/stage"
@@ -35,6 +36,9 @@ func NewKey(bits int) (Key, error) {
 
 // Format implements fmt.Formatter, for every verb.
 func (k Key) Format(f fmt.State, _ rune) { _, _ = fmt.Fprintf(f, "<%d-bit key>", 8*len(k)) }
+
+// LogValue implements slog.LogValuer, whose handlers would print the bytes.
+func (k Key) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(k)) }
 
 var cipherBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 

@@ -39,7 +39,7 @@ var ErrClosed = blockserde.ErrClosed
 // Env is the serialization part of Spark's SparkEnv.
 type Env struct {
 	manager *Manager
-	key     Key
+	key     *Key // a pointer, so that printing an Env shows an address
 	closing sync.Once
 }
 
@@ -108,7 +108,7 @@ func New(ctx context.Context, conf *config.Config, options ...Option) (*Env, err
 	if err != nil {
 		return nil, err
 	}
-	env := &Env{manager: manager, key: o.key}
+	env := &Env{manager: manager, key: &o.key}
 	general := settings.Blocks[config.Other]
 	if _, err := manager.registry.Find(ctx, sdk.RoleSerializer, general.Serializer); err != nil {
 		return nil, errors.Join(locate(err, general, config.KeySerializer), env.Close())
@@ -138,7 +138,7 @@ func (e *Env) Manager() *Manager { return e.manager }
 
 // Key returns the I/O encryption key, for a driver to hand to its workers, or
 // nil if there is none.
-func (e *Env) Key() Key { return slices.Clone(e.key) }
+func (e *Env) Key() Key { return slices.Clone(*e.key) }
 
 // Serializer returns the default serializer with its settings, from which another
 // host can rebuild it: see [WithSerializer].

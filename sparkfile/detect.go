@@ -72,13 +72,14 @@ func (f *File) pickCodec(ctx context.Context, head []byte) (string, error) {
 		return info.Name, err
 	}
 	byContent := f.offers.byMagic(sdk.RoleCodec, head).Name
-	unnamed := f.Format == Block && f.block.Kind() == ""
-	if !f.settings().CodecSet || !f.expectsCodec() && (byContent != "" || !unnamed) {
+	if !f.settings().CodecSet || !f.expectsCodec() && (byContent != "" || !f.isUnnamed()) {
 		return byContent, nil
 	}
 	chosen, err := f.find(ctx, sdk.RoleCodec, f.settings().Codec)
 	plain := f.offers.byMagic(sdk.RoleSerializer, head).Name != "" || bytes.HasPrefix(head, eventStart)
-	if err == nil && !f.expectsCodec() && (chosen.Magic != nil || plain) {
+	// Whether checkpoints are compressed differs by version, which the user need not give.
+	optional := !f.expectsCodec() || f.Format == Checkpoint && byContent == "" && len(head) > 0
+	if err == nil && optional && (chosen.Magic != nil || plain) {
 		return "", nil
 	}
 	return chosen.Name, err

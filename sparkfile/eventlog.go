@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,8 +21,7 @@ var (
 
 // gatherRolling takes the parts of a rolling log from its folder's sorted names.
 // A compacted part stands for all before it.
-func (f *File) gatherRolling(names []string) error {
-	names = slices.DeleteFunc(names, func(name string) bool { return !rollingPart.MatchString(name) })
+func (f *File) gatherRolling(names []string) {
 	first, previous := 0, 0
 	for i, name := range names {
 		if strings.HasSuffix(name, ".compact") {
@@ -35,14 +33,28 @@ func (f *File) gatherRolling(names []string) error {
 		if n != previous+1 && !strings.HasSuffix(name, ".compact") {
 			gap := &Error{File: f.Name, Partition: NoPartition, Err: containerError(sdk.ErrTruncated, "event log", -1,
 				"part %d is expected where part %d comes; name the parts one by one to read those that are there", previous+1, n)}
-			if !f.options.AllowTruncated {
-				return gap
+			if f.options.AllowTruncated {
+				f.warn(gap)
+			} else if f.lack == nil {
+				f.lack = gap
 			}
-			f.warn(gap)
 		}
 		f.paths, previous = append(f.paths, filepath.Join(f.Name, name)), n
 	}
 	f.Format, f.live = EventLog, isLive(f.paths[len(f.paths)-1])
+}
+
+// settleEventLog lets the content overrule the name on whether a file is an event log.
+func (f *File) settleEventLog(head []byte) error {
+	switch {
+	case f.isUnnamed() && bytes.HasPrefix(head, eventStart):
+		f.Format, f.unnamed = EventLog, true
+	case f.Format != EventLog || len(head) == 0 || head[0] == '{':
+	case f.options.Format == "" && len(f.paths) <= 1:
+		f.Format, f.live = Block, false
+	default:
+		return containerError(sdk.ErrCorrupt, "event log", 0, "it does not begin with an event")
+	}
 	return nil
 }
 
@@ -65,12 +77,18 @@ func isLive(path string) bool {
 	return running
 }
 
-// copyEvents writes the whole lines of an event log's stream to w.
-func (f *File) copyEvents(w io.Writer, s *stream) error {
+// copyEvents writes the whole lines of an event log's stream to w. If anyBytes is
+// set, the stream need not be a log, so that a last line without an end is kept.
+func (f *File) copyEvents(w io.Writer, s *stream, anyBytes bool) error {
 	lines := &lineWriter{destination: w, limit: f.limits().RecordSize.Max}
 	_, err := io.Copy(lines, s.content)
 	s.records = lines.count
 	if err == nil && len(lines.partial) > 0 {
+		if anyBytes {
+			f.warn(s.locate(errors.New("the last line has no end; if this is an event log, it is cut")))
+			_, err = w.Write(lines.partial)
+			return err
+		}
 		err = containerError(sdk.ErrTruncated, "event log", lines.written, "the last event has no end")
 	}
 	if !f.live || !s.last || err != nil && !errors.Is(err, sdk.ErrTruncated) {

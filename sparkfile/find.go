@@ -1,9 +1,9 @@
 package sparkfile
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,6 +18,7 @@ import (
 
 var (
 	shuffleCompanion = regexp.MustCompile(`^(shuffle(?:Merged_\w*)?_\d+_\d+_\d+)\.(index|meta|checksum(\.\w+)?)$`)
+	unfinishedData   = regexp.MustCompile(`^shuffle_\d+_\d+_\d+\.data\.[0-9a-f-]{36}$`)
 	broadcastPiece   = regexp.MustCompile(`^(broadcast_\d+_piece)\d+$`)
 	checkpointDir    = regexp.MustCompile(`^rdd-\d+$`)
 	subFolder        = regexp.MustCompile(`^[0-9a-f]{2}$`)
@@ -25,9 +26,12 @@ var (
 )
 
 // Find returns what the paths hold, in order. A folder gives all that lies below
-// it, without markers such as _SUCCESS and .crc files. Files that belong together,
-// such as a shuffle's .data and .index or a broadcast's pieces, are one File,
-// whichever of them are named.
+// it, without markers such as _SUCCESS and .crc files; where some files have
+// Spark's names, the others are left out with a warning.
+//
+// Files that belong together, such as a shuffle's .data and .index or a
+// broadcast's pieces, are one File, whichever of them are named. If one of them is
+// missing, that is an error of reading the File.
 func Find(env *host.Env, options Options, paths ...string) ([]*File, error) {
 	if options.Format != "" && !slices.Contains(Formats(), options.Format) {
 		return nil, fmt.Errorf("%w: no format is named %q; the formats are %v", ErrOptions, options.Format, Formats())
@@ -57,11 +61,11 @@ func newFile(env *host.Env, options Options, path string) *File {
 	f := &File{Name: path, Format: options.Format, env: env, options: options, block: options.Block}
 	name := filepath.Base(path)
 	if f.block.Kind() == "" {
-		f.block, _ = host.ParseBlockID(name)
+		f.block = blockOf(name)
 	}
 	switch kind := f.block.Kind(); {
 	case f.Format != "":
-	case kind == host.KindShuffleData || kind == host.KindShuffleMergedData:
+	case kind == host.KindShuffleData || kind == host.KindShuffleMergedData || kind == "" && unfinishedData.MatchString(name):
 		f.Format = Shuffle
 	case kind == "" && strings.HasPrefix(name, "part-") && checkpointDir.MatchString(parentName(path)):
 		f.Format = Checkpoint
@@ -75,8 +79,21 @@ func newFile(env *host.Env, options Options, path string) *File {
 	if f.Format == Shuffle {
 		f.block = host.ShuffleBlock(0, 0, 0)
 	}
+	if f.Format == Broadcast && f.block.Kind() == "" {
+		f.block = host.BroadcastBlock(0, "")
+	}
 	f.live = isLive(path)
 	return f
+}
+
+// blockOf returns the block that a file is named after. Ids such as test_x and
+// cache_a_b are left out, since people give their own files such names.
+func blockOf(name string) host.BlockID {
+	id, _ := host.ParseBlockID(name)
+	if kind := id.Kind(); kind == host.KindTest || kind == host.KindTestLog || kind == host.KindCache {
+		return host.BlockID{}
+	}
+	return id
 }
 
 func parentName(path string) string {
@@ -102,17 +119,19 @@ func (f *finder) add(path string) error {
 	}
 	f.visited++
 	named := path
-	if match := shuffleCompanion.FindStringSubmatch(filepath.Base(path)); match != nil && f.options.Block.Kind() == "" {
-		if path = beside(path, match[1]+".data"); path == "" {
-			return fmt.Errorf("%s describes %s.data, which is not beside it: %w", named, match[1], fs.ErrNotExist)
+	if base, ok := companionOf(path); ok && f.options.Block.Kind() == "" {
+		if path = beside(path, base+".data"); path == "" {
+			return f.addOrphan(named, base)
 		}
 	}
-	file := newFile(f.env, f.options, path)
+	options := f.options
+	if options.Format == "" && options.Block.Kind() == "" && strings.HasSuffix(path, ".data") && hasOwnIndex(path) {
+		options.Format = Shuffle // whatever it has been renamed to
+	}
+	file := newFile(f.env, options, path)
 	file.paths = []string{path}
 	if match := broadcastPiece.FindStringSubmatch(filepath.Base(path)); match != nil && file.Format == Broadcast {
-		if file.paths, err = pieces(path, match[1]); err != nil {
-			return err
-		}
+		file.paths, file.lack = pieces(path, match[1])
 	}
 	// A file that is named twice is read twice, but not for being named and implied.
 	first, _ := filepath.Abs(file.paths[0])
@@ -120,6 +139,38 @@ func (f *finder) add(path string) error {
 		return nil
 	}
 	f.seen[first] = named
+	return f.keep(file)
+}
+
+// companionOf returns the name, without its suffix, of the data that a file describes.
+func companionOf(path string) (base string, ok bool) {
+	if match := shuffleCompanion.FindStringSubmatch(filepath.Base(path)); match != nil {
+		return match[1], true
+	}
+	base, ok = strings.CutSuffix(filepath.Base(path), ".index")
+	return base, ok && beside(path, base+".data") != ""
+}
+
+func hasOwnIndex(dataPath string) bool {
+	_, err := os.Stat(strings.TrimSuffix(dataPath, ".data") + ".index")
+	return err == nil
+}
+
+// addOrphan takes an index or a checksum file without data. That is in order if
+// the index is all zeros: a map task without records may write no .data file.
+func (f *finder) addOrphan(path, base string) error {
+	key, _ := filepath.Abs(cmp.Or(beside(path, base+".index"), path))
+	if _, ok := f.seen[key]; ok {
+		return nil
+	}
+	f.seen[key] = path
+	file := newFile(f.env, f.options, path)
+	file.Format = Shuffle
+	index, _ := os.ReadFile(beside(path, base+".index"))
+	if offsets, err := parseIndex(index, 0); err != nil || offsets[len(offsets)-1] > 0 {
+		file.lack = &Error{File: path, Partition: NoPartition, Err: containerError(sdk.ErrTruncated, "shuffle data", -1,
+			"%s.data, which this file describes, is not beside it", base)}
+	}
 	return f.keep(file)
 }
 
@@ -136,41 +187,6 @@ func (f *finder) keep(file *File) error {
 	}
 	f.files = append(f.files, file)
 	return nil
-}
-
-func (f *finder) addFolder(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	var names []string
-	for _, entry := range entries {
-		name := entry.Name()
-		linkedFolder := entry.Type()&fs.ModeSymlink != 0 && isFolder(filepath.Join(dir, name)) // may lead in a circle
-		if !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "_") && !strings.HasSuffix(name, ".crc") && !linkedFolder {
-			names = append(names, name)
-		}
-	}
-	slices.SortFunc(names, compareNumbered)
-	if slices.ContainsFunc(names, rollingPart.MatchString) {
-		f.visited++
-		file := newFile(f.env, f.options, dir)
-		if err := file.gatherRolling(names); err != nil {
-			return err
-		}
-		return f.keep(file)
-	}
-	for _, name := range names {
-		if err := f.add(filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // compareNumbered orders names with their numbers by value: 2 before 10.
@@ -207,8 +223,9 @@ func beside(path, name string) string {
 	return ""
 }
 
-// pieces returns all pieces of the broadcast that one of them belongs to.
-func pieces(path, prefix string) ([]string, error) {
+// pieces returns all pieces of the broadcast that one of them belongs to, and
+// the first gap among them.
+func pieces(path, prefix string) (paths []string, lack error) {
 	found := map[int]string{}
 	for _, dir := range slices.Backward(neighbourhood(path)) {
 		entries, _ := os.ReadDir(dir)
@@ -222,13 +239,12 @@ func pieces(path, prefix string) ([]string, error) {
 	if len(found) == 0 {
 		return []string{path}, nil // the folder cannot be listed
 	}
-	var paths []string
 	for want, n := range slices.Sorted(maps.Keys(found)) {
-		if n != want {
-			return nil, &Error{File: path, Partition: NoPartition, Err: containerError(sdk.ErrTruncated, "broadcast", -1,
+		if n != want && lack == nil {
+			lack = &Error{File: path, Partition: NoPartition, Err: containerError(sdk.ErrTruncated, "broadcast", -1,
 				"%s%d is missing; put all the pieces in one folder", prefix, want)}
 		}
 		paths = append(paths, found[n])
 	}
-	return paths, nil
+	return paths, lack
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"regexp"
 	"unicode"
 	"unicode/utf8"
 
@@ -30,6 +31,8 @@ var foreignFormats = []struct{ magic, advice string }{
 	{"rO0AB", "a Java stream in base64: use base64 -d, and pipe the result here"},
 	{"aced0005", "a Java stream in hex: use xxd -r -p, and pipe the result here"},
 }
+
+var stateFile = regexp.MustCompile(`\d\.(delta|snapshot)$`)
 
 func foreign(head []byte) string {
 	for _, format := range foreignFormats {
@@ -58,10 +61,29 @@ func isText(b []byte) bool {
 	return true
 }
 
-// guess says what a stream that failed probably is, and what helps.
-func (f *File) guess(s *stream, err error) string {
+// guess returns advice for a stream that failed, and whether the stream is probably
+// not what it was read as, so that a cut in it means nothing.
+func (f *File) guess(s *stream, err error) (hint string, misread bool) {
+	if hint = f.otherKind(s); hint != "" {
+		return hint, true
+	}
+	if f.mayBeEncrypted() && !f.isSigned(s.raw) && !f.isSigned(s.outer) && s.records <= 8 && looksRandom(s.outer) &&
+		f.offers.byMagic(sdk.RoleCodec, s.outer).Name == "" {
+		return f.explainRandom(s), f.expectsCodec() && s.codec == ""
+	}
+	if errors.Is(err, sdk.ErrTruncated) && !f.options.AllowTruncated {
+		return "With --allow-truncated, decode and decompress print what is whole, and only warn.", false
+	}
+	return "", false
+}
+
+// otherKind names what the start of a stream shows it to be.
+func (f *File) otherKind(s *stream) string {
 	byContent := f.offers.byMagic(sdk.RoleCodec, s.outer).Name
-	unrecognized := byContent == "" && s.serializer != config.JavaSerializer && f.Format != ObjectFile
+	events := f.Format == EventLog && bytes.HasPrefix(s.head, []byte("{"))
+	unrecognized := byContent == "" && s.serializer != config.JavaSerializer && f.Format != ObjectFile && !events
+	// Types are the user's word that Kryo's records are there, whatever they look like.
+	guessedKryo := s.serializer == config.KryoSerializer && len(f.options.Types) == 0
 	switch {
 	case byContent != "" && byContent != s.codec:
 		return "The bytes begin as those of " + value.SimpleName(byContent) + " do; leave the codec unset, or set that one."
@@ -69,15 +91,23 @@ func (f *File) guess(s *stream, err error) string {
 		return foreign(s.outer)
 	case s.serializer == config.KryoSerializer && foreign(s.head) != "":
 		return foreign(s.head)
-	case s.serializer == config.KryoSerializer && looksLikeRows(s.head):
+	case guessedKryo && stateFile.MatchString(s.path):
+		return "It is probably a state file of Structured Streaming: use decompress."
+	case guessedKryo && looksLikeRows(s.head):
 		return "It probably holds the rows of a SQL shuffle; give their columns with --schema."
-	case !unrecognized || !f.mayBeEncrypted() || !looksRandom(s.outer) || s.records > 8:
-		if errors.Is(err, sdk.ErrTruncated) && !f.options.AllowTruncated {
-			return "With --allow-truncated, what is whole is read and this is a warning."
-		}
+	case s.serializer == config.RowSerializer && s.codec != "" && len(s.head) >= 4 && s.head[3]%8 != 0:
+		return "It does not begin as rows do; try it without --schema."
+	default:
 		return ""
+	}
+}
+
+func (f *File) explainRandom(s *stream) string {
+	switch {
 	case f.encrypted():
-		return "The decrypted bytes look random: the key is probably another one."
+		return "The decrypted bytes look random: the key is probably another one, or the file is not encrypted."
+	case s.serializer == "" && s.codec == "" && !f.expectsCodec() && !f.isUnnamed():
+		return "Spark does not compress such a block unless it is told to, so try decode; if it is encrypted, give --encryption-key-file."
 	default:
 		return "The bytes look random: it is probably encrypted (give --encryption-key-file), or needs a codec's plugin."
 	}

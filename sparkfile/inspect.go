@@ -109,7 +109,7 @@ type inspection struct {
 func (in *inspection) read(ctx context.Context, s *stream) error {
 	f := in.file
 	if f.Format == EventLog {
-		return f.copyEvents(io.Discard, s)
+		return f.copyEvents(io.Discard, s, false)
 	}
 	in.sample = sample{}
 	s.content = io.TeeReader(s.content, &in.sample)
@@ -139,7 +139,7 @@ func (in *inspection) note(ctx context.Context, s *stream, failure error) error 
 		return err
 	}
 	in.assume(s.assumption)
-	if in.file.pairs() && len(in.file.options.Types) == 0 {
+	if s.serializer != "" && in.file.pairs() && len(in.file.options.Types) == 0 {
 		in.assume("the records are pairs of a key and a value, as in every shuffle and spill of an RDD")
 	}
 	if s.serializer == config.KryoSerializer && len(s.head) > 0 {
@@ -173,9 +173,10 @@ func (in *inspection) noteDamage(err error) error {
 	d := Damage{
 		File: located.File, Partition: located.Partition, Start: located.Start, Offset: -1,
 		LastGoodRecord: located.Records, Message: located.Err.Error(), Hint: located.Hint,
+		Layer: "serializer",
 	}
 	if cause, ok := errors.AsType[*sdk.Error](err); ok {
-		d.Layer, d.Offset, d.Message = cause.Layer, cause.Offset, fmt.Sprintf("%s: %s", cause.Fault, cause.Message)
+		d.Layer, d.Offset, d.Message = cmp.Or(cause.Layer, d.Layer), cause.Offset, fmt.Sprintf("%s: %s", cause.Fault, cause.Message)
 	}
 	in.report.Damage = append(in.report.Damage, d)
 	return nil

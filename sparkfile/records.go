@@ -45,6 +45,10 @@ func (f *File) eachBlock(ctx context.Context, s *stream, read func(*host.TokenRe
 	if s.serializer, s.assumption, err = f.pickSerializer(ctx, s.head); err != nil {
 		return err
 	}
+	// Kryo would take the zeros of a row's size for records of nulls.
+	if s.serializer == config.KryoSerializer && f.isShuffleOrSpill() && len(f.options.Types) == 0 && looksLikeRows(s.head) {
+		return containerError(sdk.ErrUnsupported, "serializer", 0, "the bytes begin as rows do, which cannot be read without their schema")
+	}
 	return run(s.ready(s.content), host.OfTypes(f.options.Types...))
 }
 
@@ -124,11 +128,14 @@ func flatten[T any](arrays iter.Seq2[[]T, error]) iter.Seq2[T, error] {
 // codec. Of an event log it writes whole lines only.
 func (f *File) Decompress(ctx context.Context, w io.Writer) error {
 	return f.read(ctx, func(s *stream) error {
-		if f.Format == EventLog && (f.live || s.codec == "" && bytes.HasPrefix(s.head, eventStart)) {
-			return f.copyEvents(w, s)
+		if f.Format == EventLog {
+			return f.copyEvents(w, s, f.unnamed && s.codec != "")
 		}
 		if s.codec == "" && len(s.head) > 0 && (!f.encrypted() || f.expectsCodec()) {
 			return containerError(sdk.ErrCorrupt, "codec", 0, "the bytes do not begin as those of any codec on offer")
+		}
+		if s.codec == "" && !f.isSigned(s.head) && looksRandom(s.head) {
+			f.warn(s.locate(errors.New("the decrypted bytes look random; without a codec, nothing proves the key right")))
 		}
 		_, err := io.Copy(w, s.content)
 		return err

@@ -29,6 +29,9 @@ func (f *File) eachSegment(ctx context.Context, visit func(segment) error) error
 	if len(f.options.Partitions) > 0 && f.Format != Shuffle {
 		return fmt.Errorf("%w: %s is no shuffle .data file, so it has no partitions", ErrOptions, f.Name)
 	}
+	if f.lack != nil {
+		return f.lack
+	}
 	if f.stream != nil {
 		return f.visitUnindexed(segment{path: f.Name, partition: NoPartition, size: -1, stored: f.stream, last: true}, visit)
 	}
@@ -59,7 +62,9 @@ func (f *File) visitPath(path string, last bool, visit func(segment) error) erro
 	if !info.Mode().IsRegular() {
 		return f.visitUnindexed(whole, visit)
 	}
-	whole.size = info.Size()
+	if whole.size = info.Size(); whole.size == 0 && f.block.Kind() == "" && !f.live {
+		f.warn(fmt.Errorf("%s is empty", path))
+	}
 	if index := indexPath(path); f.Format == Shuffle && index != "" {
 		return f.visitPartitions(whole, file, index, visit)
 	}

@@ -93,6 +93,12 @@ func (w *ShuffleWriter) Close() error {
 		}
 		files = append(files, file)
 	}
+	// A full disk may show only now, and must not leave new data with an old index.
+	for _, file := range files {
+		if err := file.Sync(); err != nil {
+			return err
+		}
+	}
 	for _, file := range files {
 		if err := file.Commit(); err != nil {
 			return err

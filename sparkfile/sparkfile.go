@@ -68,7 +68,7 @@ type Range struct{ First, Last int }
 type File struct {
 	// Name is the path that it was found by.
 	Name string
-	// Format may change from Block to ObjectFile or EventLog when the content is first seen.
+	// Format may change when the content is first seen, unless the options set it.
 	Format Format
 	// Size is the number of its stored bytes, or -1 for a stream.
 	Size int64
@@ -79,6 +79,8 @@ type File struct {
 	paths   []string  // in order
 	stream  io.Reader // in place of paths
 	live    bool      // an event log whose application still runs
+	unnamed bool      // an event log that only its content gave away
+	lack    error     // the part of it that was not found
 	offers  offers
 	found   map[string]sdk.Info // by the name asked for
 }

@@ -21,8 +21,10 @@ type stream struct {
 	segment
 	codec, serializer string
 	assumption        string
-	// outer is the start of the stored bytes, past the cipher if there is one.
-	outer []byte
+	// misread tells that it failed for being something else than it was taken for.
+	misread bool
+	// raw is the start of the stored bytes, and outer the same past the cipher.
+	raw, outer []byte
 	// content is the decrypted and decompressed bytes, and head their start.
 	content io.Reader
 	head    []byte
@@ -73,7 +75,7 @@ func (f *File) eachStream(ctx context.Context, read func(*stream) error, after f
 	return f.eachSegment(ctx, func(seg segment) error {
 		s := &stream{segment: seg}
 		err := f.open(ctx, s)
-		if err == nil && s.content != nil {
+		if err == nil {
 			err = read(s)
 		}
 		for _, closer := range s.closers {
@@ -81,7 +83,7 @@ func (f *File) eachStream(ctx context.Context, read func(*stream) error, after f
 		}
 		if isAboutData(err) {
 			located := s.locate(err)
-			located.Hint = f.guess(s, err)
+			located.Hint, s.misread = f.guess(s, err)
 			err = located
 		}
 		if err == nil && s.checksum != nil && !s.checksum.agrees() {
@@ -95,7 +97,7 @@ func (f *File) eachStream(ctx context.Context, read func(*stream) error, after f
 func (f *File) read(ctx context.Context, read func(*stream) error) error {
 	cut := false
 	return f.eachStream(ctx, read, func(s *stream, err error) error {
-		if !f.options.AllowTruncated || !errors.Is(err, sdk.ErrTruncated) {
+		if !f.options.AllowTruncated || !errors.Is(err, sdk.ErrTruncated) || s.misread {
 			return err
 		}
 		if !cut || s.storedBytes > 0 { // one warning covers the partitions past the file's end
@@ -116,57 +118,54 @@ func (s *stream) locate(err error) *Error {
 	return &Error{File: s.path, Partition: s.partition, Start: s.start, Records: s.records, Err: err}
 }
 
-// open leaves the stream without content if it is an empty partition.
+// open takes a segment through its cipher and its codec.
 func (f *File) open(ctx context.Context, s *stream) (err error) {
-	var r io.Reader
-	s.outer, r = peek(io.TeeReader(s.stored, &s.storedBytes))
+	s.raw, s.content = peek(io.TeeReader(s.stored, &s.storedBytes))
 	// For a partition without records, Spark writes no stream at all, or only an IV.
-	if len(s.outer) == 0 && (f.isShuffleOrSpill() || f.live) {
-		_, err := io.Copy(io.Discard, r)
+	if len(s.raw) == 0 && (f.isShuffleOrSpill() || f.live) {
+		return nil
+	}
+	if f.isUnnamed() && f.options.Format == "" && bytes.HasPrefix(s.raw, sequenceMagic) {
+		f.Format = ObjectFile
+	}
+	if err := f.decrypt(ctx, s); err != nil || len(s.outer) == 0 && f.isShuffleOrSpill() {
 		return err
 	}
-	if f.Format == Block && f.block.Kind() == "" {
-		f.recognize(s.outer)
-	}
-	m := f.env.Manager()
-	if f.mayBeEncrypted() && !s.decrypted && !f.isPlainUnnamed(s.outer) {
-		if r, err = s.keep(m.DecryptReader(ctx, r)); err != nil {
-			return err
-		}
-		s.outer, r = peek(r)
-	}
-	if r = io.TeeReader(r, &s.compressedBytes); len(s.outer) == 0 && f.isShuffleOrSpill() {
-		_, err := io.Copy(io.Discard, r)
-		return err
-	}
+	r := io.TeeReader(s.content, &s.compressedBytes)
 	if s.codec, err = f.pickCodec(ctx, s.outer); err != nil {
 		return err
 	}
 	if s.codec != "" {
-		if r, err = s.keep(m.WrapReader(ctx, f.block, s.ready(r), host.Plain(), host.WithCodec(s.codec))); err != nil {
+		if r, err = s.keep(f.env.Manager().WrapReader(ctx, f.block, s.ready(r), host.Plain(), host.WithCodec(s.codec))); err != nil {
 			return err
 		}
 	}
 	s.head, s.content = peek(io.TeeReader(r, &s.contentBytes))
-	if f.Format == Block && f.block.Kind() == "" && bytes.HasPrefix(s.head, eventStart) {
-		f.Format = EventLog
+	return f.settleEventLog(s.head)
+}
+
+// decrypt leaves out the cipher for a file that is not named as a block and visibly
+// has no IV, such as an event log or a checkpoint among encrypted blocks.
+func (f *File) decrypt(ctx context.Context, s *stream) error {
+	s.outer = s.raw
+	if !f.mayBeEncrypted() || s.decrypted || f.block.Kind() == "" && f.isSigned(s.raw) {
+		return nil
+	}
+	r, err := s.keep(f.env.Manager().DecryptReader(ctx, s.content))
+	if err != nil {
+		return err
+	}
+	if s.outer, s.content = peek(r); f.encrypted() && f.isSigned(s.raw) && !f.isSigned(s.outer) {
+		return containerError(sdk.ErrUnsupported, "cipher", 0, "a key is given, but these bytes are not encrypted; leave the key out")
 	}
 	return nil
 }
 
-// recognize sets the format of a file whose name says nothing, if its start does.
-func (f *File) recognize(head []byte) {
-	if f.options.Format == "" && bytes.HasPrefix(head, sequenceMagic) {
-		f.Format = ObjectFile
-	}
-}
+// isUnnamed reports whether nothing but its content says what the file is.
+func (f *File) isUnnamed() bool { return f.Format == Block && f.block.Kind() == "" }
 
-// isPlainUnnamed reports whether a file that is not named as a block visibly has
-// no IV, as an event log or a checkpoint among encrypted blocks.
-func (f *File) isPlainUnnamed(head []byte) bool {
-	if f.block.Kind() != "" {
-		return false
-	}
+// isSigned reports whether head begins in a way that random bytes would not.
+func (f *File) isSigned(head []byte) bool {
 	return bytes.HasPrefix(head, eventStart) || len(head) >= minSignature && len(f.offers.magicOf(head)) >= minSignature
 }
 

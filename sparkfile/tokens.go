@@ -3,7 +3,6 @@ package sparkfile
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -36,7 +35,13 @@ func (f *File) WriteJSON(ctx context.Context, w io.Writer, view View) error {
 	tally := &tally{types: f.options.Types}
 	err := f.read(ctx, func(s *stream) error {
 		if f.Format == EventLog {
-			return f.copyEvents(w, s)
+			return f.copyEvents(w, s, false)
+		}
+		if len(s.head) == 0 && s.partition != NoPartition {
+			printer.Begin("") // holds the empty partition's place in the typed view
+			if err := printer.End(); err != nil {
+				return err
+			}
 		}
 		return f.eachBlock(ctx, s, func(block *host.TokenReader) error {
 			printer.Begin(s.serializer)
@@ -92,7 +97,7 @@ func (f *File) eachBatch(s *stream, block *host.TokenReader, exact bool, t *tall
 }
 
 func ignoreEOF(err error) error {
-	if errors.Is(err, io.EOF) {
+	if err == io.EOF { //nolint:errorlint // only the bare value is a clean end
 		return nil
 	}
 	return err

@@ -126,7 +126,10 @@ func (d *dataFlags) types() ([]value.Type, error) {
 }
 
 func parseRanges(text string) (ranges []sparkfile.Range, _ error) {
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
+	if text == "" {
+		return nil, nil
+	}
+	for item := range strings.SplitSeq(text, ",") {
 		from, to, isRange := strings.Cut(item, "-")
 		if !isRange {
 			to = from

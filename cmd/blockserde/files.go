@@ -32,7 +32,8 @@ func (stdout) Write(p []byte) (int, error) {
 	return n, err
 }
 
-func toStdout(path string) bool { return path == "" || path == "-" }
+// toStdout knows /dev/stdout too, since replacing the file behind it would undo a >>.
+func toStdout(path string) bool { return path == "" || path == "-" || path == "/dev/stdout" }
 
 func onTerminal(path string) bool { return toStdout(path) && isTerminal(os.Stdout) }
 

@@ -20,7 +20,8 @@ type hostFlags struct {
 	hcl, properties, keys   []string
 	pluginDirs, classPath   []string
 	sparkVersion, isolation string
-	keyFile, logLevel       string
+	logLevel                string
+	keyFile                 *string // nil unless the flag is given
 }
 
 func (h *hostFlags) register(root *cobra.Command) {
@@ -32,7 +33,10 @@ func (h *hostFlags) register(root *cobra.Command) {
 	flags.StringVar(&h.isolation, "isolation", "", "`where` the built-in classes run: process (default) or linked")
 	flags.StringArrayVar(&h.pluginDirs, "plugin-dir", nil, "look for blockserde-plugin-* executables in a `directory`")
 	flags.StringArrayVar(&h.classPath, "classpath", nil, "jars and directories of class files, as a `path` like Java's")
-	flags.StringVar(&h.keyFile, "encryption-key-file", "", "a `file` with the I/O encryption key in hex")
+	flags.Func("encryption-key-file", "a `file` with the I/O encryption key in hex", func(path string) error {
+		h.keyFile = &path
+		return nil
+	})
 	flags.StringVar(&h.logLevel, "log-level", "warn", "the least `level` of logs to show: trace, debug, info, warn, error or off")
 	complete(root, "spark-version", "4.1", "3.5")
 	complete(root, "isolation", "process", "linked")
@@ -57,7 +61,7 @@ func (h *hostFlags) config() (*config.Config, error) {
 	}
 	for _, setting := range h.keys {
 		key, value, ok := strings.Cut(setting, "=")
-		if !ok {
+		if !ok || strings.TrimSpace(key) == "" {
 			return nil, wrongCallf("--conf %s: expected key=value", setting)
 		}
 		conf.Set(key, value)
@@ -99,9 +103,9 @@ func (a *app) open(ctx context.Context) (*host.Env, error) {
 		return nil, err
 	}
 	var key host.Key
-	if a.settings.keyFile != "" {
-		if key, err = config.ReadKey(a.settings.keyFile); err != nil {
-			return nil, wrongCall{err}
+	if path := a.settings.keyFile; path != nil { // an empty one, as from an unset variable, is no leave to write in the clear
+		if key, err = config.ReadKey(*path); err != nil {
+			return nil, wrongCallf("--encryption-key-file: %w", err)
 		}
 	}
 	env, err := host.New(ctx, conf, host.WithClasses(builtin.Classes()), host.WithLogger(logger), host.WithKey(key))

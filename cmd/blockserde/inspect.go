@@ -69,7 +69,7 @@ func printTable(write func(io.Writer)) error {
 }
 
 func describe(w io.Writer, r *sparkfile.Report, apart bool) {
-	const mostClasses = 12
+	const mostClasses, mostDamage = 12, 5
 	if apart {
 		fmt.Fprintln(w)
 	}
@@ -100,8 +100,16 @@ func describe(w io.Writer, r *sparkfile.Report, apart bool) {
 	for _, warning := range r.Warnings {
 		fmt.Fprintf(w, "warning: %s\n", printable(warning))
 	}
-	for _, d := range r.Damage {
-		describeDamage(w, d)
+	hint := ""
+	for _, d := range r.Damage[:min(len(r.Damage), mostDamage)] {
+		describeDamage(w, r, d)
+		if d.Hint != hint && d.Hint != "" {
+			fmt.Fprintf(w, "  %s\n", d.Hint)
+		}
+		hint = d.Hint
+	}
+	if more := len(r.Damage) - mostDamage; more > 0 {
+		fmt.Fprintf(w, "damage: in %d more places, which --json lists\n", more)
 	}
 }
 
@@ -146,18 +154,21 @@ func chart(w io.Writer, partitions []sparkfile.Partition) {
 	}
 }
 
-func describeDamage(w io.Writer, d sparkfile.Damage) {
-	place := []string{"layer " + d.Layer}
+func describeDamage(w io.Writer, r *sparkfile.Report, d sparkfile.Damage) {
+	var place []string
+	if d.File != r.File {
+		place = append(place, printable(d.File))
+	}
+	place = append(place, "layer "+d.Layer)
 	if d.Partition != sparkfile.NoPartition {
 		place = append(place, fmt.Sprintf("partition %d (from byte %d of the file)", d.Partition, d.Start))
+	} else if d.Start > 0 {
+		place = append(place, fmt.Sprintf("the stream from byte %d of the file", d.Start))
 	}
 	if d.Offset >= 0 {
 		place = append(place, fmt.Sprintf("offset %d", d.Offset))
 	}
 	fmt.Fprintf(w, "damage: %s, last good record %d\n  %s\n", strings.Join(place, ", "), d.LastGoodRecord, printable(d.Message))
-	if d.Hint != "" {
-		fmt.Fprintf(w, "  %s\n", d.Hint)
-	}
 }
 
 // size returns a number of bytes for people.

@@ -101,6 +101,12 @@ func (a *app) root() *cobra.Command {
 		a.conformanceCommand(),
 		a.sparkCodecCommand(),
 	)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil { // else a wrong shell gets the help for a script
+		completion.RunE = func(*cobra.Command, []string) error {
+			return wrongCallf("completion takes a shell: bash, zsh, fish or powershell")
+		}
+	}
 	return root
 }
 

@@ -66,7 +66,8 @@ func (a *app) encodeCommand() *cobra.Command {
 			}
 			return err
 		}
-		if named.Kind() != host.KindShuffleData {
+		saidShuffle := job.options.Format == sparkfile.Shuffle && filepath.Ext(flags.outputPath) == ".data"
+		if named.Kind() != host.KindShuffleData && !saidShuffle {
 			return a.writeOutput(flags.outputPath, encode)
 		}
 		shuffle, err := sparkfile.CreateShuffle(job.env.Manager(), flags.outputPath)

@@ -127,7 +127,7 @@ func TestBadSettingsNameTheirFileAndLine(t *testing.T) {
 		{"a.conf", "spark.ssl.keyPassword x\nspark.io.compression.x ${spark.ssl.keyPassword}", "a.conf:2"},
 		{"a.conf", "spark.kryo.x ${spark.kryo.x}", "refers to itself"},
 		{"a.conf", "\nspark.local.dir C:\\users", "a.conf:2"},
-		{"a.hcl", "\ncodek = \"lz4\"", `a.hcl:2,1-6: Unsupported argument; An argument named "codek" is not expected here. Did you mean "codec"?`},
+		{"a.hcl", "\ncodek = \"lz4\"", `a.hcl:2: Unsupported argument. An argument named "codek" is not expected here. Did you mean "codec"?`},
 		{"a.hcl", "limits {\n  depth = 0\n}", "a.hcl:2: spark.blockserde.limits.depth"},
 		{"a.hcl", "spark_version = \"2.4\"", "a.hcl:1: spark.blockserde.sparkVersion"},
 		{"a.hcl", "block \"shufle\" {}", "did you mean shuffle?"},

@@ -43,6 +43,7 @@ var (
 		{Type: "compress"}, {Type: "encryption"}, {Type: "limits"},
 		{Type: "block", LabelNames: []string{"type"}}, {Type: "plugin", LabelNames: []string{"name"}},
 	}
+	sparkKeyLine  = regexp.MustCompile(`(?m)^spark\.`)
 	sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
@@ -54,7 +55,10 @@ func (c *Config) LoadHCL(path string) error {
 	}
 	file, diagnostics := hclsyntax.ParseConfig([]byte(text), path, hcl.InitialPos)
 	if diagnostics.HasErrors() {
-		return diagnostics
+		if sparkKeyLine.MatchString(text) {
+			return fmt.Errorf("%w (a spark-defaults.conf is a properties file; in HCL, Spark's keys go into the settings map)", first(diagnostics))
+		}
+		return first(diagnostics)
 	}
 	f := hclFile{config: c, dir: filepath.Dir(path)}
 	blocks, err := f.readSection(file.Body, topSection, topBlocks, c.set)
@@ -75,6 +79,15 @@ type hclFile struct {
 }
 
 func origin(r hcl.Range) string { return fmt.Sprintf("%s:%d", r.Filename, r.Start.Line) }
+
+// first returns the first of HCL's complaints, placed as any other setting's.
+func first(diagnostics hcl.Diagnostics) error {
+	d := diagnostics[0]
+	if d.Subject == nil {
+		return d
+	}
+	return fmt.Errorf("%s: %s. %s", origin(*d.Subject), d.Summary, d.Detail)
+}
 
 func (f hclFile) readBlock(block *hcl.Block) (err error) {
 	switch block.Type {
@@ -129,7 +142,7 @@ func (f hclFile) readSection(body hcl.Body, keys section, blocks []hcl.BlockHead
 		}
 	}
 	if diagnostics.HasErrors() {
-		return nil, diagnostics
+		return nil, first(diagnostics)
 	}
 	return content.Blocks, nil
 }
@@ -177,7 +190,7 @@ func (f hclFile) readPlugin(block *hcl.Block) error {
 		Env     []string `hcl:"env,optional"`
 	}
 	if diagnostics := gohcl.DecodeBody(block.Body, nil, &p); diagnostics.HasErrors() {
-		return diagnostics
+		return first(diagnostics)
 	}
 	plugin := blockserde.Plugin{Path: f.path(p.Path), Args: p.Args, Classes: p.Classes, Env: p.Env}
 	if p.SHA256 != nil {

@@ -2,14 +2,25 @@ package config
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
+	"regexp"
 	"strings"
 )
+
+var looksLikeKey = regexp.MustCompile(`^\s*(0x)?[[:xdigit:]]{32,}\s*$`)
 
 // ReadKey reads an I/O encryption key that a file holds in hex. Its errors never
 // quote the file's content.
 func ReadKey(path string) ([]byte, error) {
 	text, err := readText(path)
+	if errors.Is(err, fs.ErrNotExist) && looksLikeKey.MatchString(path) {
+		return nil, fmt.Errorf("give the path of a file that holds the key, not the key: %w", fs.ErrNotExist)
+	}
+	if path == "" {
+		return nil, errors.New("the key file's path is empty")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -166,7 +166,10 @@ func (s settings) check(conf sdk.Conf) (warnings []string, err error) {
 			warnings = append(warnings, place+key+" is ignored: closures are always written by the Java serializer")
 		case strings.HasPrefix(key, adapterPrefix):
 		case strings.HasPrefix(key, ourPrefix) || isNear && strings.HasPrefix(nearest, ourPrefix):
-			err = conf.Invalid(key, "no such key"+spelling.Hint(key, known))
+			// The value is left out, since it may be an encryption key that was put here.
+			err = &sdk.SettingError{Key: key, Value: "...", Reason: "no such key" + spelling.Hint(key, known)}
+		case topSection[key] != "":
+			warnings = append(warnings, fmt.Sprintf("%s%s is ignored: that is HCL's name for %s", place, key, topSection[key]))
 		case isNear:
 			warnings = append(warnings, fmt.Sprintf("%s%s is ignored (did you mean %s?)", place, key, nearest))
 		}
