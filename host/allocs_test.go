@@ -14,7 +14,7 @@ import (
 
 // A block's opening and its batches cost a few hundred allocations over gRPC, and
 // a few dozen otherwise. One for each record, or for just one of the strings
-// below, passes the bound.
+// below, exceeds the bound.
 const (
 	allocsRecords = 10_000
 	allocsBound   = allocsRecords / 10
@@ -83,7 +83,10 @@ func writeCounted[T any](t *testing.T, c allocsCase, record func(int) T) []byte 
 	allocatesLittle(t, "writing", func() error {
 		block.Reset()
 		return host.Write(t.Context(), c.manager, c.id, &block, func(yield func(T) bool) {
-			for i := 0; i < allocsRecords && yield(record(i)); i++ {
+			for i := range allocsRecords {
+				if !yield(record(i)) {
+					return
+				}
 			}
 		}, c.serializer)
 	})
@@ -129,7 +132,10 @@ func (c allocsCase) pairs(t *testing.T) {
 	allocatesLittle(t, "writing", func() error {
 		block.Reset()
 		return host.WritePairs(t.Context(), c.manager, c.id, &block, func(yield func(pair, error) bool) {
-			for i := 0; i < allocsRecords && yield(record(i), nil); i++ {
+			for i := range allocsRecords {
+				if !yield(record(i), nil) {
+					return
+				}
 			}
 		}, c.serializer)
 	})

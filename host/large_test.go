@@ -50,7 +50,10 @@ func newNoise() noise {
 // records yields count records of a size.
 func (n noise) records(count, size int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for i := 0; i < count && yield(n.record(i, size)); i++ {
+		for i := range count {
+			if !yield(n.record(i, size)) {
+				return
+			}
 		}
 	}
 }
