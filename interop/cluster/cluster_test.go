@@ -221,7 +221,7 @@ func TestTiming(t *testing.T) {
 	bin := buildPrograms(t)
 	s := submit(t, "4.1", bin, "-XX:+UseParallelGC")
 	s.run(t, "start", twoExecutors)
-	for _, workload := range []string{"words", "vectors"} {
+	for _, workload := range []string{"words without reference tracking", "words", "vectors"} {
 		t.Logf("%s: %s", workload, s.run(t, "time", workload, filepath.Join(bin, "stages")).Result)
 	}
 }

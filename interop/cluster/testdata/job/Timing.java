@@ -15,9 +15,11 @@ final class Timing {
   private static final int ROUNDS = 4;
 
   static String compare(JavaSparkContext spark, String workload, String stages) throws IOException {
-    if (workload.equals("words")) {
+    if (workload.startsWith("words")) {
+      GoStage<Tuple2<Long, String>, Tuple2<String, Long>> stage = new GoStage<>("spark-stage");
+      stage = stage.with("spark.kryo.referenceTracking", String.valueOf(workload.equals("words")));
       JavaRDD<Tuple2<Long, String>> lines = Job.lines(spark, 500_000);
-      return race(Job.postings(lines), lines.mapPartitions(new GoStage<>("spark-stage")),
+      return race(Job.postings(lines), lines.mapPartitions(stage),
           lines.map(line -> line._1 + "\t" + line._2).pipe(List.of(stages, "pipe-index")).map(line -> {
             int tab = line.indexOf('\t');
             return new Tuple2<>(line.substring(0, tab), Long.parseLong(line, tab + 1, line.length(), 10));
