@@ -3,32 +3,80 @@
 package interop
 
 import (
+	"bytes"
+	"errors"
 	"testing"
 
+	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/host/jvm"
 	"github.com/blockserde/blockserde/internal/golden"
+	"github.com/blockserde/blockserde/internal/typeexpr"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+	"github.com/blockserde/blockserde/sparkfile"
 )
 
-func eachStream(t *testing.T, test func(t *testing.T, version string, s golden.Stream)) {
+// eachStream runs a test on each golden stream, with a host that can read it.
+func eachStream(t *testing.T, test func(t *testing.T, version string, s golden.Stream, env *host.Env)) {
 	t.Helper()
 	eachVersion(t, func(t *testing.T, version string) {
 		for _, s := range golden.Streams(t, version) {
-			t.Run(s.Name(), func(t *testing.T) { test(t, version, s) })
+			t.Run(s.Name(), func(t *testing.T) {
+				env := newEnv(t, version, s.Conf)
+				switch {
+				case s.Mode == "java":
+				case s.Case == "externalizable": // Kryo's custom data needs a declared shape
+					if err := jvm.Register[money](env.Manager().Types()); err != nil {
+						t.Fatal(err)
+					}
+				case s.Case == "lambda":
+					if _, err := host.Unmarshal[any](t.Context(), env.Manager(), s.Bytes); !errors.Is(err, sdk.ErrUnsupported) {
+						t.Errorf("a lambda under Kryo gives %v, not a refusal", err)
+					}
+					return
+				}
+				test(t, version, s, env)
+			})
 		}
 	})
 }
 
+// The wide tables call what the command line calls, which spares them thousands of processes.
+
+func toJSON(t *testing.T, env *host.Env, options sparkfile.Options, view sparkfile.View, block []byte) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	if err := sparkfile.FromReader(env, options, "the block", bytes.NewReader(block)).WriteJSON(t.Context(), &out, view); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func fromJSON(t *testing.T, env *host.Env, options sparkfile.Options, view sparkfile.View, records []byte) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	if err := sparkfile.EncodeJSON(t.Context(), env, options, &out, bytes.NewReader(records), view); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+// streamOf describes a stream block, which is not compressed and keeps to the configured serializer.
+func streamOf(t *testing.T, static string) sparkfile.Options {
+	t.Helper()
+	parsed, err := typeexpr.Parse(static)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sparkfile.Options{Block: streamBlock, Types: []value.Type{parsed}}
+}
+
 func TestCatalogue(t *testing.T) {
-	eachStream(t, func(t *testing.T, version string, s golden.Stream) {
-		if s.Conf["spark.kryo.registrator"] != "" {
-			t.Skip("the command line lacks this registrator; TestGenericValues links it")
-		}
-		flags := settings(t, version, s.Conf, nil, "--block", "input-0-0", "--isolation", "linked")
-		if s.Mode != "java" {
-			flags = append(flags, "--classpath", golden.Jar(t, version))
-		}
-		noDiff(t, "decode", s.Diff(blockserde(t, s.Bytes, "decode", flags...)))
-		flags = append(flags, "--typed")
-		sameBytes(t, "decode --typed | encode --typed", s.Bytes, blockserde(t, blockserde(t, s.Bytes, "decode", flags...), "encode", flags...))
+	eachStream(t, func(t *testing.T, _ string, s golden.Stream, env *host.Env) {
+		options := sparkfile.Options{Block: streamBlock}
+		noDiff(t, "decode", s.Diff(toJSON(t, env, options, sparkfile.PlainView, s.Bytes)))
+		typed := toJSON(t, env, options, sparkfile.TypedView, s.Bytes)
+		sameBytes(t, "decode --typed | encode --typed", s.Bytes, fromJSON(t, env, options, sparkfile.TypedView, typed))
 	})
 }
 
@@ -38,8 +86,7 @@ func TestObjectsFromJSON(t *testing.T) {
 		for _, s := range golden.Streams(t, version) {
 			if class, ok := classes[s.Case]; ok {
 				t.Run(s.Name(), func(t *testing.T) {
-					flags := settings(t, version, s.Conf, nil, "--block", "input-0-0", "--classpath", golden.Jar(t, version), "--type", "com.example."+class)
-					sparkVerifies(t, version, s, blockserde(t, s.JSON, "encode", flags...))
+					sparkVerifies(t, version, s, fromJSON(t, newEnv(t, version, s.Conf), streamOf(t, "com.example."+class), sparkfile.PlainView, s.JSON))
 				})
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/blockserde/blockserde/internal/golden"
+	"github.com/blockserde/blockserde/sparkfile"
 )
 
 var serializers = map[string]map[string]string{
@@ -36,8 +37,8 @@ type block struct {
 	types []string
 }
 
-// exchange has each side read what the other writes, and returns both blocks.
-func (b block) exchange(t *testing.T, version string, records []byte) (theirs, ours []byte) {
+// exchange has each side read what the other writes, ours through the command line.
+func (b block) exchange(t *testing.T, version string, records []byte) {
 	t.Helper()
 	flags := settings(t, version, b.conf, b.key, "--block", b.id)
 	types := []string{"--type", b.types[0]}
@@ -46,12 +47,11 @@ func (b block) exchange(t *testing.T, version string, records []byte) (theirs, o
 	}
 	r := request{Conf: b.conf, Block: b.id, Types: b.types, Key: hex.EncodeToString(b.key)}
 
-	theirs = sparkDoes(t, version, "encode", r, records)
+	theirs := sparkDoes(t, version, "encode", r, records)
 	noDiff(t, "we read Spark's block", golden.DiffJSON(records, blockserde(t, theirs, "decode", append(flags, types...)...)))
 	noDiff(t, "we read Spark's block without types", golden.DiffJSON(records, blockserde(t, theirs, "decode", flags...)))
-	ours = blockserde(t, records, "encode", append(flags, types...)...)
+	ours := blockserde(t, records, "encode", append(flags, types...)...)
 	noDiff(t, "Spark reads our block", golden.DiffJSON(records, sparkDoes(t, version, "decode", r, ours)))
-	return theirs, ours
 }
 
 // pairs returns enough records to fill several blocks of any codec.
@@ -112,8 +112,11 @@ func TestTypes(t *testing.T) {
 		for name, static := range cases {
 			for mode, conf := range serializers {
 				t.Run(name+"."+mode, func(t *testing.T) {
-					// A stream block is not compressed, and keeps to the configured serializer.
-					theirs, ours := block{"input-0-0", conf, nil, []string{static}}.exchange(t, version, golden.Find(t, version, name, mode).JSON)
+					env, options, records := newEnv(t, version, conf), streamOf(t, static), golden.Find(t, version, name, mode).JSON
+					r := request{Conf: conf, Block: streamBlock.String(), Types: []string{static}}
+					theirs, ours := sparkDoes(t, version, "encode", r, records), fromJSON(t, env, options, sparkfile.PlainView, records)
+					noDiff(t, "we read Spark's block", golden.DiffJSON(records, toJSON(t, env, options, sparkfile.PlainView, theirs)))
+					noDiff(t, "Spark reads our block", golden.DiffJSON(records, sparkDoes(t, version, "decode", r, ours)))
 					if mode != "java" {
 						sameBytes(t, "our block", theirs, ours)
 					}

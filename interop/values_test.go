@@ -109,7 +109,8 @@ var registrator = sdk.RegistratorClass("com.example.ShopRegistrator", sdk.WithNo
 
 var streamBlock = host.StreamBlock(0, 0)
 
-func newManager(t *testing.T, version string, keys map[string]string) *host.Manager {
+// newEnv returns a linked host that knows the fixtures.
+func newEnv(t *testing.T, version string, keys map[string]string) *host.Env {
 	t.Helper()
 	conf := new(config.Config).Set(config.KeySparkVersion, version).Set(config.KeyIsolation, "linked").Set(config.KeyClassPath, golden.Jar(t, version))
 	for key, value := range keys {
@@ -124,7 +125,7 @@ func newManager(t *testing.T, version string, keys map[string]string) *host.Mana
 			t.Error(err)
 		}
 	})
-	return env.Manager()
+	return env
 }
 
 func read[T any](t *testing.T, m *host.Manager, data []byte) (records []T) {
@@ -148,15 +149,15 @@ func write[T any](t *testing.T, m *host.Manager, records []T) []byte {
 }
 
 func TestGenericValues(t *testing.T) {
-	eachStream(t, func(t *testing.T, version string, s golden.Stream) {
-		m := newManager(t, version, s.Conf)
+	eachStream(t, func(t *testing.T, version string, s golden.Stream, env *host.Env) {
+		m := env.Manager()
 		sparkVerifies(t, version, s, write(t, m, read[any](t, m, s.Bytes)))
 	})
 }
 
 var equalValues = cmp.Options{
 	cmpopts.EquateEmpty(),
-	cmp.Comparer((*roaring.Bitmap).Equals),
+	cmp.Comparer(func(a, b *roaring.Bitmap) bool { return a.Equals(b) }),
 	// Java serialization leaves out a parent that is not serializable.
 	cmpopts.IgnoreFields(Living{}, "Age"),
 }
@@ -164,7 +165,7 @@ var equalValues = cmp.Options{
 // spelled returns a test that the records are a case's, for Spark and for us.
 func spelled[T any](records ...T) func(*testing.T, string, golden.Stream) {
 	return func(t *testing.T, version string, s golden.Stream) {
-		m := newManager(t, version, s.Conf)
+		m := newEnv(t, version, s.Conf).Manager()
 		if err := jvm.Register[point](m.Types()); err != nil {
 			t.Fatal(err)
 		}
