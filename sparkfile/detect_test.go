@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -182,4 +183,34 @@ func TestAJobsCodecDoesNotMakeACheckpointCompressed(t *testing.T) {
 	check(t, os.Mkdir(dir, 0o700))
 	save(t, dir, "part-00000", []byte(javaString))
 	decode(t, newEnv(t, map[string]string{config.KeyCodec: "zstd"}, nil), sparkfile.Options{}, dir).is(t, "\"hi\"\n", "")
+}
+
+func TestAnUnfinishedDataFileHoldsPairs(t *testing.T) {
+	env := newEnv(t, nil, nil)
+	path := save(t, t.TempDir(), "shuffle_0_0_0.data.f81d4fae-7dec-11d0-a765-00a0c91e6bf6", read(t, writeShuffle(t, env)+".data"))
+	decode(t, env, sparkfile.Options{}, path).is(t, shuffleJSON, "no .index")
+}
+
+// witness notes what had been printed when its reader was first asked.
+type witness struct {
+	out  *bytes.Buffer
+	seen *string
+}
+
+func (w witness) Read([]byte) (int, error) {
+	if *w.seen == "" {
+		*w.seen = "printed: " + w.out.String()
+	}
+	return 0, io.EOF
+}
+
+func TestRecordsFromAPipeArePrintedBeforeItEnds(t *testing.T) {
+	var out bytes.Buffer
+	var seen string
+	pipe := io.MultiReader(strings.NewReader(javaString+strings.Repeat(javaString[4:], 9)), witness{&out, &seen})
+	file := sparkfile.FromReader(newEnv(t, nil, nil), sparkfile.Options{}, "pipe", pipe)
+	check(t, file.WriteJSON(t.Context(), &out, sparkfile.PlainView))
+	if !strings.Contains(seen, `"hi"`) {
+		t.Errorf("while waiting for more, %s", seen)
+	}
 }

@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	partName = regexp.MustCompile(`^part-(\d+)$`)
-	marker   = regexp.MustCompile(`^([._]|appstatus_)|\.crc$`)
+	partName  = regexp.MustCompile(`^part-(\d+)$`)
+	codecName = regexp.MustCompile(`\.(lz4|lzf|snappy|zstd)$`)
+	marker    = regexp.MustCompile(`^([._]|appstatus_)|\.crc$`)
 )
 
 func (f *finder) addFolder(dir string) error {
@@ -79,7 +80,7 @@ func isSparks(path string) bool {
 	name := filepath.Base(path)
 	_, companion := companionOf(path)
 	return companion || blockOf(name).Kind() != "" || strings.HasPrefix(name, "part-") || eventLogName.MatchString(name) ||
-		unfinishedData.MatchString(name) || strings.HasSuffix(name, ".data") && hasOwnIndex(path)
+		codecName.MatchString(name) || unfinishedData.MatchString(name) || strings.HasSuffix(name, ".data") && hasOwnIndex(path)
 }
 
 // warnOfFolder names the files that are left out, and the first part that is missing.

@@ -71,10 +71,14 @@ func (f *File) guess(s *stream, err error) (hint string, misread bool) {
 		f.offers.byMagic(sdk.RoleCodec, s.outer).Name == "" {
 		return f.explainRandom(s), f.expectsCodec() && s.codec == ""
 	}
-	if errors.Is(err, sdk.ErrTruncated) && !f.options.AllowTruncated {
-		return "With --allow-truncated, decode and decompress print what is whole, and only warn.", false
+	switch {
+	case errors.Is(err, sdk.ErrTruncated) && !f.options.AllowTruncated:
+		return "With --allow-truncated, what is whole is read and this is a warning.", false
+	case f.encrypted() && s.records == 0 && s.serializer == config.KryoSerializer && s.codec == "" && errors.Is(err, sdk.ErrCorrupt):
+		return "A wrong key would look the same.", false
+	default:
+		return "", false
 	}
-	return "", false
 }
 
 // otherKind names what the start of a stream shows it to be.

@@ -66,9 +66,11 @@ type Damage struct {
 	Start  int64 `json:"start"`
 	Offset int64 `json:"offset"`
 	// LastGoodRecord counts from 1 within the partition; 0 is none.
-	LastGoodRecord int64  `json:"last_good_record"`
-	Message        string `json:"message"`
-	Hint           string `json:"hint,omitempty"`
+	LastGoodRecord int64 `json:"last_good_record"`
+	// Truncated tells a cut from other damage.
+	Truncated bool   `json:"truncated"`
+	Message   string `json:"message"`
+	Hint      string `json:"hint,omitempty"`
 }
 
 // Inspect reads the whole file. Bad data goes into the report; the error is for
@@ -138,6 +140,9 @@ func (in *inspection) note(ctx context.Context, s *stream, failure error) error 
 	if err := in.noteDamage(failure); err != nil {
 		return err
 	}
+	if failure != nil && s.misread {
+		r.Damage[len(r.Damage)-1].Truncated = false
+	}
 	in.assume(s.assumption)
 	if s.serializer != "" && in.file.pairs() && len(in.file.options.Types) == 0 {
 		in.assume("the records are pairs of a key and a value, as in every shuffle and spill of an RDD")
@@ -173,7 +178,7 @@ func (in *inspection) noteDamage(err error) error {
 	d := Damage{
 		File: located.File, Partition: located.Partition, Start: located.Start, Offset: -1,
 		LastGoodRecord: located.Records, Message: located.Err.Error(), Hint: located.Hint,
-		Layer: "serializer",
+		Layer: "serializer", Truncated: errors.Is(err, sdk.ErrTruncated),
 	}
 	if cause, ok := errors.AsType[*sdk.Error](err); ok {
 		d.Layer, d.Offset, d.Message = cmp.Or(cause.Layer, d.Layer), cause.Offset, fmt.Sprintf("%s: %s", cause.Fault, cause.Message)

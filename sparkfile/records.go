@@ -34,7 +34,7 @@ func (f *File) eachBlock(ctx context.Context, s *stream, read func(*host.TokenRe
 	case len(s.head) == 0 && f.isShuffleOrSpill():
 		_, err := io.Copy(io.Discard, s.content)
 		return err
-	case len(s.head) == 0 && f.block.Kind() == host.KindBroadcast:
+	case len(s.head) == 0 && f.Format == Broadcast:
 		if _, err := io.Copy(io.Discard, s.content); err != nil {
 			return err
 		}

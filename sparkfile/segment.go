@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/blockserde/blockserde/host"
 	"github.com/blockserde/blockserde/sdk"
 )
 
@@ -62,7 +63,7 @@ func (f *File) visitPath(path string, last bool, visit func(segment) error) erro
 	if !info.Mode().IsRegular() {
 		return f.visitUnindexed(whole, visit)
 	}
-	if whole.size = info.Size(); whole.size == 0 && f.block.Kind() == "" && !f.live {
+	if whole.size = info.Size(); whole.size == 0 && (f.block.Kind() == "" || f.block.Kind() == host.KindBroadcast) && !f.live {
 		f.warn(fmt.Errorf("%s is empty", path))
 	}
 	if index := indexPath(path); f.Format == Shuffle && index != "" {

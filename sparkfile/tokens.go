@@ -45,7 +45,12 @@ func (f *File) WriteJSON(ctx context.Context, w io.Writer, view View) error {
 		}
 		return f.eachBlock(ctx, s, func(block *host.TokenReader) error {
 			printer.Begin(s.serializer)
-			err := f.eachBatch(s, block, typed, tally, printer.Print)
+			err := f.eachBatch(s, block, typed, tally, func(batch value.Batch) error {
+				if err := printer.Print(batch); err != nil || s.size >= 0 {
+					return err
+				}
+				return printer.Flush() // a pipe's next batch may be long in coming
+			})
 			if ended := printer.End(); err == nil {
 				err = ended
 			}

@@ -85,12 +85,28 @@ func (a *app) loadWorkload(ctx context.Context, flags *dataFlags, args []string)
 	if err != nil {
 		return nil, nil, err
 	}
-	// To compare codecs on a file that is compressed already would say nothing.
-	var content bytes.Buffer
-	if !flags.json && sparkfile.FromReader(env, sparkfile.Options{}, name, bytes.NewReader(data)).Decompress(ctx, &content) == nil {
-		data = content.Bytes()
+	if !flags.json {
+		data = beneathCodec(ctx, env, name, data)
 	}
 	return env, bench.Bytes(env.Manager(), data), nil
+}
+
+// beneathCodec decompresses a file if it can, since to compare codecs on what is
+// compressed or encrypted would say nothing.
+func beneathCodec(ctx context.Context, env *host.Env, name string, data []byte) []byte {
+	file := sparkfile.FromReader(env, sparkfile.Options{}, name, bytes.NewReader(data))
+	if found, err := sparkfile.Find(env, sparkfile.Options{}, name); err == nil && len(found) == 1 && found[0].Size >= 0 {
+		file = found[0] // with its index
+	}
+	var content bytes.Buffer
+	err := file.Decompress(ctx, &content)
+	if err == nil {
+		return content.Bytes()
+	}
+	if content.Len() > 0 {
+		warn(fmt.Errorf("the file is timed as it is stored: %w", err))
+	}
+	return data
 }
 
 func compareCodecs(ctx context.Context, env *host.Env, work bench.Workload, atLeast time.Duration) error {
