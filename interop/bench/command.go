@@ -14,12 +14,16 @@ import (
 // command is the path of the built command.
 type command string
 
-// build compiles the command as `make build` does.
+// build compiles the command as `make build` does, once in a run.
 func (s *suite) build(ctx context.Context) (command, error) {
+	path := filepath.Join(s.scratch, "blockserde")
+	if _, err := os.Stat(path); err == nil {
+		return command(path), nil
+	}
 	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", s.scratch, "./cmd/blockserde")
 	build.Dir, build.Env = s.root, append(os.Environ(), "CGO_ENABLED=0")
 	_, err := output(build)
-	return command(filepath.Join(s.scratch, "blockserde")), err
+	return command(path), err
 }
 
 func (c command) in(ctx context.Context, i isolation, args ...string) *exec.Cmd {
