@@ -109,8 +109,13 @@ func startError(err error) error {
 	if e, ok := errors.AsType[*os.PathError](err); ok {
 		err = e.Err
 	}
-	if errors.Is(err, os.ErrNotExist) {
+	switch {
+	case errors.Is(err, os.ErrNotExist):
 		return fmt.Errorf("cannot be run, as its interpreter is missing: %w", err)
+	case errors.Is(err, os.ErrPermission):
+		return fmt.Errorf("cannot be run: %w; run chmod +x on it, and keep it off file systems mounted noexec", err)
+	case errors.Is(err, syscall.ENOEXEC):
+		return fmt.Errorf("cannot be run: %w; build it for %s/%s, or begin a script with #!", err, runtime.GOOS, runtime.GOARCH)
 	}
 	return fmt.Errorf("cannot be run: %w", err)
 }
@@ -134,6 +139,10 @@ func (c *child) command(program, lifeline *os.File) *exec.Cmd {
 	if c.config.SHA256 != "" && runtime.GOOS == "linux" {
 		// The descriptor stays open in the child, where a script's interpreter needs it.
 		cmd.Path = "/proc/self/fd/" + inherit(program)
+	}
+	// A nil entry closes its descriptor in the child.
+	for last := lastHeritable(); 2+len(cmd.ExtraFiles) < last; {
+		inherit(nil)
 	}
 	return cmd
 }
@@ -161,7 +170,13 @@ func (c *child) supervise(stdout, stderr *os.File) {
 	c.group.release()
 	c.mu.Unlock()
 
-	giveUp := time.AfterFunc(drainGrace, func() { closeAll(stdout, stderr) })
+	giveUp := time.AfterFunc(drainGrace, func() {
+		for _, pipe := range []*os.File{stdout, stderr} {
+			if pipe.SetReadDeadline(time.Now()) != nil {
+				pipe.Close()
+			}
+		}
+	})
 	readers.Wait()
 	giveUp.Stop()
 	closeAll(stdout, stderr, c.lifeline)

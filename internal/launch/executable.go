@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -49,6 +50,9 @@ func isHost(info os.FileInfo) bool {
 	path, err := os.Executable()
 	if err != nil {
 		return false
+	}
+	if runtime.GOOS == "linux" {
+		path = "/proc/self/exe" // which a new file at the old path is not
 	}
 	own, err := os.Stat(path)
 	return err == nil && os.SameFile(own, info)

@@ -40,6 +40,15 @@ func vetHandshake(line, socketDir string) error {
 	return fmt.Errorf("listens at %s %q, which is neither in PLUGIN_UNIX_SOCKET_DIR nor on loopback", network, clip(address))
 }
 
+// refuseBroker keeps go-plugin's broker unconnected. Nothing uses it, and it starts
+// a goroutine for each message that a plugin cares to send.
+func refuseBroker(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	if strings.HasPrefix(method, "/plugin.GRPCBroker/") {
+		return nil, errors.ErrUnsupported
+	}
+	return open(ctx, desc, conn, method, options...)
+}
+
 func clip(s string) string {
 	const most = 200
 	if len(s) > most {

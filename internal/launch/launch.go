@@ -22,8 +22,12 @@ import (
 	"github.com/blockserde/blockserde/sdk"
 )
 
-// exitGrace is how long a process gets to end by itself.
-const exitGrace = 500 * time.Millisecond
+const (
+	// exitGrace is how long a process gets to end when it is asked to.
+	exitGrace = 500 * time.Millisecond
+	// crashGrace is how long one that has dropped its connection gets.
+	crashGrace = 5 * time.Second
+)
 
 // Config says what to start.
 type Config struct {
@@ -65,12 +69,12 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 }
 
 func (p *Process) connect(ctx context.Context, config Config) (err error) {
-	dir, err := newSocketDir()
+	dir, remove, err := newSocketDir()
 	if err != nil {
 		return err
 	}
 	// A connection outlives its socket's name, so no later crash can leave one behind.
-	defer os.RemoveAll(dir)
+	defer remove()
 
 	p.client = plugin.NewClient(p.clientConfig(config, dir))
 	release := context.AfterFunc(ctx, p.child.kill)
@@ -102,7 +106,7 @@ func (p *Process) clientConfig(config Config, dir string) *plugin.ClientConfig {
 		Logger:          hclog.NewNullLogger(),
 		SyncStdout:      p.child.output.lines(false),
 		SyncStderr:      p.child.output.lines(true),
-		GRPCDialOptions: append([]grpc.DialOption{grpc.WithIdleTimeout(0)}, config.DialOptions...),
+		GRPCDialOptions: append([]grpc.DialOption{grpc.WithIdleTimeout(0), grpc.WithStreamInterceptor(refuseBroker)}, config.DialOptions...),
 	}
 }
 
@@ -144,7 +148,7 @@ func (p *Process) Await() bool {
 	select {
 	case <-p.Exited():
 		return true
-	case <-time.After(exitGrace):
+	case <-time.After(crashGrace):
 		return false
 	}
 }

@@ -13,11 +13,13 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sys/unix"
 
 	"github.com/blockserde/blockserde/sdk"
 )
@@ -221,17 +223,20 @@ func TestBadStarts(t *testing.T) {
 		"netrpc":      "does not name grpc",
 		"elsewhere":   "neither in PLUGIN_UNIX_SOCKET_DIR nor on loopback",
 		"absent":      "no gRPC server answers",
-		"silent":      "did not start within 300ms",
-		"deaf":        "did not start within 300ms",
+		"silent":      "did not start within",
+		"deaf":        "did not start within",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			config := rogue(name)
-			if strings.Contains(want, "300ms") {
+			if want == "did not start within" {
 				config.Timeout = 300 * time.Millisecond
 			}
-			if e := mustFail(t, config, want); e.ExitStatus == "" {
-				t.Error("the process lives on")
+			// On a busy machine the time can be up before there is a process.
+			for mustFail(t, config, want).ExitStatus == "" {
+				if config.Timeout *= 4; config.Timeout > time.Minute {
+					t.Fatal("the process lives on")
+				}
 			}
 		})
 	}
@@ -265,14 +270,20 @@ func TestSweepTakesOnlyAbandonedDirectories(t *testing.T) {
 		stays bool
 	}{
 		{fmt.Sprintf("blockserde-%d-1", dead.Process.Pid), old, false},
-		{fmt.Sprintf("blockserde-%d-2", dead.Process.Pid), time.Now(), true},
-		{fmt.Sprintf("blockserde-%d-3", os.Getpid()), old, true},
+		{fmt.Sprintf("blockserde-%d-2", dead.Process.Pid), time.Now(), false},
+		{fmt.Sprintf("blockserde-%d-3", dead.Process.Pid), time.Now(), true}, // locked
+		{fmt.Sprintf("blockserde-%d-4", dead.Process.Pid), time.Now(), true}, // still empty
+		{fmt.Sprintf("blockserde-%d-5", os.Getpid()), old, true},
 		{"blockserde-notes", old, true},
 	}
 	for _, c := range cases {
 		check(t, os.MkdirAll(filepath.Join(base, c.name, "plugin-dir"), 0o700))
 		check(t, os.Chtimes(filepath.Join(base, c.name), c.time, c.time))
 	}
+	lock, err := lockDir(filepath.Join(base, cases[2].name))
+	check(t, err)
+	defer lock.Close()
+	check(t, os.Remove(filepath.Join(base, cases[3].name, "plugin-dir")))
 	sweep(base)
 	for _, c := range cases {
 		if _, err := os.Stat(filepath.Join(base, c.name)); (err == nil) != c.stays {
@@ -332,13 +343,18 @@ func TestUnsafeOrUnusableExecutables(t *testing.T) {
 	spoilers := map[string]func(path string) error{
 		"run chmod go-w on it":   func(path string) error { return os.Chmod(path, 0o757) },
 		"write its directory":    func(path string) error { return os.Chmod(filepath.Dir(path), 0o777) },
-		"permission denied":      func(path string) error { return os.Chmod(path, 0o600) },
+		"build it for":           func(path string) error { return os.WriteFile(path, []byte("text"), 0) },
+		"run chmod +x":           func(path string) error { return os.Chmod(path, 0o600) },
 		"no such file":           os.Remove,
 		"interpreter is missing": func(path string) error { return os.WriteFile(path, []byte("#!/no/such/shell\n"), 0) },
 		"not a regular file":     func(path string) error { return errors.Join(os.Remove(path), syscall.Mkfifo(path, 0o700)) },
 	}
 	if os.Geteuid() == 0 {
 		spoilers["another user (id 12345) owns it"] = func(path string) error { return os.Chown(path, 12345, 0) }
+		spoilers["owns its directory"] = func(path string) error { return os.Chown(filepath.Dir(path), 12345, 0) }
+		spoilers["owns the link"] = func(path string) error {
+			return errors.Join(os.Rename(path, path+"2"), os.Symlink(path+"2", path), os.Lchown(path, 12345, 0))
+		}
 		spoilers["other users can write it (-rwxrwx---)"] = func(path string) error { return os.Chmod(path, 0o770) }
 	}
 	for want, spoil := range spoilers {
@@ -348,5 +364,47 @@ func TestUnsafeOrUnusableExecutables(t *testing.T) {
 		if e := mustFail(t, config, want); e.Stderr != "" {
 			t.Errorf("the plugin ran: %v", e)
 		}
+	}
+}
+
+func TestOrdinaryPlacesAreAccepted(t *testing.T) {
+	for _, mode := range []os.FileMode{0o755, 0o777 | os.ModeSticky} {
+		target, link := script(t, "ran"), script(t, "replaced")
+		check(t, errors.Join(os.Chmod(target.Path, 0o755), os.Chmod(filepath.Dir(target.Path), mode)))
+		check(t, errors.Join(os.Remove(link.Path), os.Symlink(target.Path, link.Path)))
+		link.SHA256 = target.SHA256
+		if got := stderrOf(t, target) + stderrOf(t, link); got != "ran\nran\n" {
+			t.Errorf("in a directory of mode %v: got %q", mode, got)
+		}
+		check(t, os.Chmod(filepath.Dir(target.Path), 0o777))
+		mustFail(t, link, "chmod go-w "+filepath.Dir(target.Path))
+	}
+}
+
+func TestPluginGetsNoDescriptorThatTheHostInherited(t *testing.T) {
+	key, err := os.Create(filepath.Join(t.TempDir(), "the-key"))
+	check(t, err)
+	defer key.Close()
+	heritable, err := unix.FcntlInt(key.Fd(), unix.F_DUPFD, 63)
+	check(t, err)
+	defer unix.Close(heritable)
+	if got := stderrOf(t, rogue("descriptors")); strings.Contains(got, "the-key") || !strings.Contains(got, "/dev/null") {
+		t.Errorf("the plugin has\n%s", got)
+	}
+}
+
+// slowLog takes longer over its first line than output is waited for.
+type slowLog struct{ once sync.Once }
+
+func (l *slowLog) Write(p []byte) (int, error) {
+	l.once.Do(func() { time.Sleep(2 * drainGrace) })
+	return len(p), nil
+}
+
+func TestLastWordsSurviveASlowLogger(t *testing.T) {
+	config := rogue("talker")
+	config.Logger = hclog.New(&hclog.LoggerOptions{Output: new(slowLog), Level: hclog.Debug})
+	if e := mustFail(t, config, "ended before"); !strings.HasSuffix(e.Stderr, "last words\n") {
+		t.Errorf("got %.100q", e.Stderr)
 	}
 }

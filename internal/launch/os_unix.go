@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // group is a process with its descendants: a process group.
@@ -38,13 +40,56 @@ func isAbandoned(dir os.FileInfo, pid int) bool {
 	return uid == os.Geteuid() && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
 
+// lockDir locks a directory until the file is closed or the process ends.
+func lockDir(dir string) (*os.File, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// lastHeritable returns the highest descriptor that would survive an exec: one
+// that the host inherited itself, such as a shell's <(...) with a key in it.
+func lastHeritable() (last int) {
+	entries, err := os.ReadDir("/proc/self/fd")
+	if err != nil {
+		entries, _ = os.ReadDir("/dev/fd")
+	}
+	for _, entry := range entries {
+		fd, _ := strconv.Atoi(entry.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
+			last = max(last, fd)
+		}
+	}
+	return last
+}
+
+// readLeft returns what a pipe holds now, whatever its deadline.
+func readLeft(pipe *os.File) []byte {
+	left, n := make([]byte, 64<<10), 0
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), left) })
+	}
+	return left[:max(n, 0)]
+}
+
 // checkPermissions refuses a file that another user, root aside, can change or replace.
 func checkPermissions(path string, info os.FileInfo) error {
-	if uid, _ := owner(info); uid != 0 && uid != os.Geteuid() {
+	if uid, foreign := stranger(info); foreign {
 		return fmt.Errorf("is refused, as another user (id %d) owns it and can write it; chown it to yourself or root", uid)
 	}
 	if othersWrite(info) {
 		return fmt.Errorf("is refused, as other users can write it (%v); run chmod go-w on it", info.Mode())
+	}
+	if link, err := os.Lstat(path); err == nil {
+		if uid, foreign := stranger(link); foreign {
+			return fmt.Errorf("is refused, as another user (id %d) owns the link and can change it; make the link yourself", uid)
+		}
 	}
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
@@ -54,11 +99,20 @@ func checkPermissions(path string, info os.FileInfo) error {
 		if info, err = os.Stat(dir); err != nil {
 			return err
 		}
+		if uid, foreign := stranger(info); foreign {
+			return fmt.Errorf("is refused, as another user (id %d) owns its directory; move it, or chown %s to yourself or root", uid, dir)
+		}
 		if info.Mode()&os.ModeSticky == 0 && othersWrite(info) {
 			return fmt.Errorf("is refused, as other users can write its directory; run chmod go-w %s", dir)
 		}
 	}
 	return nil
+}
+
+// stranger returns a file's owner, and whether that is neither this user nor root.
+func stranger(info os.FileInfo) (uid int, foreign bool) {
+	uid, _ = owner(info)
+	return uid, uid != 0 && uid != os.Geteuid()
 }
 
 func othersWrite(info os.FileInfo) bool {

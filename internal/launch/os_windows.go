@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"syscall"
@@ -48,6 +49,12 @@ func (g group) release() { _ = windows.CloseHandle(g.job) }
 
 // isAbandoned needs no more than the age: the directory holds no socket here.
 func isAbandoned(os.FileInfo, int) bool { return true }
+
+func lockDir(string) (*os.File, error) { return nil, errors.ErrUnsupported }
+
+// Only the handles that are named pass to a child, and the job's end closes its pipes.
+func lastHeritable() int       { return 0 }
+func readLeft(*os.File) []byte { return nil }
 
 // checkPermissions does not read access control lists. The open file cannot be
 // renamed or deleted until it runs.

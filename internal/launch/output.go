@@ -3,8 +3,10 @@ package launch
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -144,7 +146,11 @@ func (w *lineWriter) flush() {
 	w.line = w.line[:0]
 }
 
-func drain(r io.Reader, w *lineWriter) {
-	_, _ = io.Copy(w, r) // any error is the pipe's end
+// drain takes a deadline as the order to stop waiting, and any other error as the
+// pipe's end. A slow logger so loses no last words.
+func drain(pipe *os.File, w *lineWriter) {
+	if _, err := io.Copy(w, pipe); errors.Is(err, os.ErrDeadlineExceeded) {
+		_, _ = w.Write(readLeft(pipe))
+	}
 	w.flush()
 }

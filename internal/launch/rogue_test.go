@@ -85,6 +85,14 @@ var rogues = map[string]func(){
 		info, _ := os.Stat(os.Getenv("PLUGIN_UNIX_SOCKET_DIR"))
 		fmt.Fprintln(os.Stderr, info.Mode().Perm(), os.Getenv("PLUGIN_UNIX_SOCKET_DIR"))
 	}),
+	"descriptors": serveAfter(func() {
+		links, _ := filepath.Glob("/proc/self/fd/*")
+		for _, link := range links {
+			target, _ := os.Readlink(link)
+			fmt.Fprintln(os.Stderr, target)
+		}
+	}),
+	"talker":  func() { fmt.Fprint(os.Stderr, strings.Repeat(strings.Repeat("y", 999)+"\n", 50)+"last words\n") },
 	"parent":  serveAfter(func() { spawnSleeper(nil) }),
 	"escaper": serveAfter(func() { spawnSleeper(&syscall.SysProcAttr{Setsid: true}) }),
 	"noisy": func() {

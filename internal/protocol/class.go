@@ -93,8 +93,11 @@ type ClassReceiver struct {
 	// Known, if not nil, makes a class that many streams send the same pointer in
 	// all of them, as it is at the sender, so that caches of plans keep working.
 	Known *Cache[ClassKey, *value.Class]
+	// Weight is about the bytes that the table takes, with the slots of its classes.
+	Weight int64
 
 	entries []*value.Class
+	slots   []int64 // of each entry: its fields and levels, with those of its parents
 	used    map[*value.Class]bool
 }
 
@@ -118,19 +121,45 @@ func (r *ClassReceiver) add(entry *Class, wire []byte) error {
 		return fmt.Errorf("a class refers to entry %d of %d", place, len(r.entries))
 	}
 	var c *value.Class
+	var slots int64
+	weight := len(wire) + weigh(entry)
 	if entry.SameAs != 0 {
-		c = r.entries[entry.SameAs-1]
+		c, slots = r.entries[entry.SameAs-1], r.slots[entry.SameAs-1]
 	} else {
-		c = r.build(entry, wire)
+		c, slots = r.build(entry, wire, weight), int64(1+len(entry.Fields))
+		if entry.Parent != 0 {
+			slots += r.slots[entry.Parent-1]
+		}
 	}
-	r.entries = append(r.entries, c)
+	r.entries, r.slots, r.Weight = append(r.entries, c), append(r.slots, slots), r.Weight+int64(weight)
 	if !entry.Unlisted {
-		r.Table = append(r.Table, c)
+		r.Table, r.Weight = append(r.Table, c), r.Weight+slots*slotWeight
 	}
 	return nil
 }
 
-func (r *ClassReceiver) build(entry *Class, wire []byte) *value.Class {
+// The bytes in memory of things that may take two on the wire.
+const (
+	nodeWeight = 128 // a class, a field or a type argument
+	slotWeight = 16  // a slot or a string
+)
+
+func weigh(entry *Class) int {
+	return weighType(&Type{Fields: entry.Fields}) + slotWeight*(len(entry.Constants)+len(entry.Interfaces))
+}
+
+func weighType(t *Type) int {
+	weight := nodeWeight
+	for _, arg := range t.GetArgs() {
+		weight += weighType(arg)
+	}
+	for _, f := range t.GetFields() {
+		weight += weighType(f.Type)
+	}
+	return weight
+}
+
+func (r *ClassReceiver) build(entry *Class, wire []byte, weight int) *value.Class {
 	var parent *value.Class
 	if entry.Parent != 0 {
 		parent = r.entries[entry.Parent-1]
@@ -143,7 +172,7 @@ func (r *ClassReceiver) build(entry *Class, wire []byte) *value.Class {
 	switch {
 	case !ok:
 		c = toClass(entry, parent)
-		r.Known.Put(key, c, len(wire))
+		r.Known.Put(key, c, weight)
 	case r.used[c]: // twins within one stream stay apart
 		return toClass(entry, parent)
 	}

@@ -41,6 +41,14 @@ func TestClassesKeepTheirIdentity(t *testing.T) {
 	}
 }
 
+func TestWeightCountsWhatIsShortOnTheWire(t *testing.T) {
+	var r ClassReceiver
+	wire := Marshal(&Class{Fields: []*Field{{Type: &Type{Args: make([]*Type, 1000)}}}})
+	if err := r.Add(wire); err != nil || r.Weight < 1000*nodeWeight {
+		t.Errorf("%d bytes weigh %d: %v", len(wire), r.Weight, err)
+	}
+}
+
 func FuzzClasses(f *testing.F) {
 	f.Add(Marshal(&Class{Name: []byte("a.B"), Fields: []*Field{{}}}), Marshal(&Class{Parent: 1}))
 	f.Fuzz(func(t *testing.T, first, second []byte) {

@@ -43,6 +43,16 @@ func each[A, B any](list []A, convert func(A) B) []B {
 // text makes s fit a protobuf string.
 func text(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
+// maxMessage keeps a failure that quotes its input within a frame.
+const maxMessage = 64 << 10
+
+func message(s string) string {
+	if len(s) > maxMessage {
+		s = s[:maxMessage] + "..."
+	}
+	return text(s)
+}
+
 // FromRole returns a role's number.
 func FromRole(role sdk.Role) Role { return number[Role](roles, role) }
 
@@ -135,9 +145,9 @@ func FromError(err error) *Failure {
 	}
 	e, ok := errors.AsType[*sdk.Error](sdk.At(-1, err))
 	if !ok {
-		return &Failure{Message: text(err.Error())}
+		return &Failure{Message: message(err.Error())}
 	}
-	f := &Failure{Fault: number[Fault](faults, e.Fault), Message: text(e.Message), Role: FromRole(sdk.Role(e.Layer))}
+	f := &Failure{Fault: number[Fault](faults, e.Fault), Message: message(e.Message), Role: FromRole(sdk.Role(e.Layer))}
 	if e.Offset >= 0 {
 		f.Place = &Failure_Offset{e.Offset}
 	}

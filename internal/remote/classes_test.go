@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/blockserde/blockserde/plugins/codecs/lz4"
@@ -28,6 +29,8 @@ var classes = []sdk.Class{
 	sdk.CodecClass("gzip", sdk.WithNoArgs(func() (sdk.Codec, error) { return gzipCodec{}, nil })).
 		With(sdk.Capabilities{ShortName: "gz", Magic: []byte{0x1f, 0x8b}, Checksum: true, EndMark: true, Settings: []string{"gz."}}),
 	sdk.CodecClass("copy", sdk.WithConfAndDriver(newCopyCodec), sdk.WithNoArgs(func() (sdk.Codec, error) { panic("wrong one") })),
+	sdk.CodecClass("lazy", sdk.WithNoArgs(func() (sdk.Codec, error) { return lazyCodec{}, nil })).With(sdk.Capabilities{Concatenation: true}),
+	sdk.SerializerClass("raw", sdk.WithNoArgs(func() (sdk.Serializer, error) { return rawSerializer{}, nil })),
 	sdk.SerializerClass("gob", sdk.WithNoArgs(func() (sdk.Serializer, error) { return gobSerializer{}, nil })).
 		With(sdk.Capabilities{Order: value.ByName, Exact: true}),
 	sdk.SerializerClass("names", sdk.WithNoArgs(func() (sdk.Serializer, error) { return nameSerializer{}, nil })),
@@ -63,6 +66,8 @@ func obey(word string) {
 	switch word {
 	case "panic":
 		panic("as asked")
+	case "rant":
+		panic(strings.Repeat("x", 2<<20))
 	case "exit":
 		fmt.Fprintln(os.Stderr, "last words")
 		os.Exit(3)
@@ -86,6 +91,45 @@ func (w copyWriter) Write(p []byte) (int, error) {
 }
 func (copyWriter) Flush() error { return nil }
 func (copyWriter) Close() error { return nil }
+
+// lazyCodec writes nothing, and reads four bytes.
+type lazyCodec struct{}
+
+func (lazyCodec) NewWriter(io.Writer) (sdk.Writer, error)  { return copyWriter{io.Discard}, nil }
+func (lazyCodec) NewReader(r io.Reader) (io.Reader, error) { return io.LimitReader(r, 4), nil }
+
+// rawSerializer stores each batch's tokens after their length, with no copy of its own.
+type rawSerializer struct{}
+
+type rawStream struct {
+	w io.Writer
+	r io.Reader
+}
+
+func (rawSerializer) NewEncoder(w io.Writer, _ sdk.Stream) (sdk.Encoder, error) {
+	return rawStream{w: w}, nil
+}
+
+func (rawSerializer) NewDecoder(r io.Reader, _ sdk.Stream) (sdk.Decoder, error) {
+	return rawStream{r: r}, nil
+}
+
+func (s rawStream) Encode(b value.Batch) error {
+	_ = binary.Write(s.w, binary.BigEndian, uint32(len(b.Data))) // the next write repeats the error
+	_, err := s.w.Write(b.Data)
+	return err
+}
+
+func (s rawStream) Decode() (b value.Batch, err error) {
+	var size uint32
+	if err = binary.Read(s.r, binary.BigEndian, &size); err == nil {
+		b.Data = make([]byte, size)
+		_, err = io.ReadFull(s.r, b.Data)
+	}
+	return b, err
+}
+
+func (rawStream) Close() error { return nil }
 
 // gobSerializer stores each token batch as it is, with its new classes.
 type gobSerializer struct{}

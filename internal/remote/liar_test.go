@@ -88,8 +88,11 @@ func inherited(key string) *os.File {
 
 func (l liar) Describe(context.Context, *protocol.DescribeRequest) (*protocol.DescribeResponse, error) {
 	_, ring := ringLies[l.lie]
+	if l.lie == "many classes" {
+		return &protocol.DescribeResponse{Classes: slices.Repeat([]*protocol.ClassInfo{{Magic: make([]byte, 1000)}}, 2000)}, nil
+	}
 	return &protocol.DescribeResponse{Ring: ring, Classes: []*protocol.ClassInfo{
-		{Name: "gob", Role: protocol.Role_ROLE_SERIALIZER}, {Name: "copy", Role: protocol.Role_ROLE_CODEC},
+		{Name: "gob", Role: protocol.Role_ROLE_SERIALIZER}, {Name: "copy", Role: protocol.Role_ROLE_CODEC, Concatenation: true},
 	}}, nil
 }
 
@@ -107,6 +110,29 @@ func (l liar) Run(stream grpc.BidiStreamingServer[protocol.Frame, protocol.Frame
 		return errors.New("ValueError")
 	case "early end":
 		return stream.Send(&protocol.Frame{End: true})
+	case "early end, late":
+		for f := new(protocol.Frame); err == nil && !f.End; {
+			f, err = stream.Recv()
+		}
+		return stream.Send(&protocol.Frame{Data: []byte("half"), End: true})
+	case "negative usage":
+		return stream.Send(&protocol.Frame{Data: []byte("data"), End: true, Usage: []*protocol.Usage{{BytesIn: -1, BytesOut: -1, Nanoseconds: -1}}})
+	case "deep classes":
+		for parent := uint32(0); err == nil; {
+			f := new(protocol.Frame)
+			for ; len(f.Classes) < 1000; parent++ {
+				f.Classes = append(f.Classes, &protocol.Class{Parent: parent})
+			}
+			err = stream.Send(f)
+		}
+	case "lookups":
+		for ; err == nil; _, err = stream.Recv() {
+			_ = stream.Send(&protocol.Frame{Lookup: &protocol.Lookup{}})
+		}
+	case "endless output":
+		for err == nil {
+			err = stream.Send(&protocol.Frame{Data: make([]byte, 1<<20)})
+		}
 	case "chatter":
 		for ; err == nil; time.Sleep(time.Millisecond) {
 			err = stream.Send(&protocol.Frame{})
@@ -131,15 +157,53 @@ func TestLyingPlugins(t *testing.T) {
 	for name, lie := range lies {
 		t.Run(name, func(t *testing.T) { pluginError(t, hearLie(t, remote.Spec{}, name), lie.want) })
 	}
-	pluginError(t, hearLie(t, remote.Spec{HangTimeout: 500 * time.Millisecond}, "chatter"), "hung")
-	if err := hearLie(t, remote.Spec{}, "endless record"); !errors.Is(err, sdk.ErrLimit) {
-		t.Errorf("got %v", err)
+	for _, lie := range []string{"endless record", "deep classes"} {
+		if err := hearLie(t, remote.Spec{}, lie); !errors.Is(err, sdk.ErrLimit) {
+			t.Errorf("%s: got %v", lie, err)
+		}
 	}
 	if err := hearLie(t, remote.Spec{}, "exception"); !errors.Is(err, sdk.ErrFailed) || !strings.Contains(err.Error(), "ValueError") {
 		t.Errorf("got %v", err)
 	}
-	codec := construct(t, newPlugin(t, remote.Spec{Args: []string{"liar", "early end"}}), "copy")
-	pluginError(t, writeAndFlush(openWriter(t.Context(), t, codec, io.Discard), "data"), "still being written")
+	_, err := newPlugin(t, lying("many classes")).Describe(t.Context())
+	pluginError(t, err, "larger than max")
+}
+
+func lying(lie string) remote.Spec { return remote.Spec{Args: []string{"liar", lie}} }
+
+func TestBusynessIsNoProgress(t *testing.T) {
+	for _, lie := range []string{"chatter", "lookups"} {
+		patiently(t, lying(lie), func(_ *remote.Plugin, codec stage.Instance, _ time.Duration) error {
+			_, err := compress(t, codec, []byte("data"), 4)
+			return unlessBlamed(err, "hung")
+		})
+	}
+}
+
+func TestLyingCodecs(t *testing.T) {
+	codec := func(lie string) stage.Instance { return construct(t, newPlugin(t, lying(lie)), "copy") }
+	for lie, want := range map[string]string{"parent": "classes in a stream of bytes", "endless output": "bytes for 4"} {
+		_, err := compress(t, codec(lie), []byte("data"), 4)
+		pluginError(t, err, want)
+	}
+	_, err := compress(t, codec("early end, late"), make([]byte, 300_000), 300_000)
+	pluginError(t, err, "still being written")
+
+	early := codec("early end")
+	if _, err = compress(t, early, []byte("data"), 4); !errors.Is(err, sdk.ErrFailed) {
+		t.Errorf("success without output gave %v", err)
+	}
+	pluginError(t, writeAndFlush(openWriter(t.Context(), t, early, io.Discard), "data"), "still being written")
+	_, err = decompress(t, early, opaque{strings.NewReader("data")})
+	pluginError(t, err, "before its input ended")
+
+	var got stage.Usage
+	job := stage.Job{Codec: codec("negative usage"), Report: func(u stage.Usage) { got = u }}
+	w, err := job.Codec.Provider().Compress(t.Context(), job, io.Discard)
+	check(t, err)
+	if check(t, w.Close()); got != (stage.Usage{Role: sdk.RoleCodec, Class: "copy"}) {
+		t.Errorf("reported %+v", got)
+	}
 }
 
 func TestLiesOnTheRing(t *testing.T) {

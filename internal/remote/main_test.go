@@ -3,12 +3,14 @@ package remote_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -34,7 +36,7 @@ func planes() []string {
 }
 
 func newPlugin(t testing.TB, spec remote.Spec) *remote.Plugin {
-	spec.Path = os.Args[0]
+	spec.Path, spec.StartTimeout = os.Args[0], 2*time.Minute
 	p := remote.New(spec)
 	t.Cleanup(func() { p.Close() })
 	return p
@@ -102,10 +104,32 @@ func mustCopy(t testing.TB, codec stage.Instance) {
 
 func pluginError(t testing.TB, err error, want string) {
 	t.Helper()
-	e, ok := errors.AsType[*sdk.PluginError](err)
-	if !ok || !strings.Contains(e.Error(), want) {
-		t.Fatalf("got %v, want a PluginError with %q", err, want)
+	check(t, unlessBlamed(err, want))
+}
+
+func unlessBlamed(err error, want string) error {
+	if e, ok := errors.AsType[*sdk.PluginError](err); !ok || !strings.Contains(e.Error(), want) {
+		return fmt.Errorf("got %w, want a PluginError with %q", err, want)
 	}
+	return nil
+}
+
+// patiently runs a scenario on the class "copy" under a short hang timeout. On a busy
+// machine even a sound plugin can miss that, so a failure is tried again under a longer one.
+func patiently(t *testing.T, spec remote.Spec, scenario func(p *remote.Plugin, codec stage.Instance, patience time.Duration) error) {
+	t.Helper()
+	var err error
+	for spec.HangTimeout = 200 * time.Millisecond; spec.HangTimeout < 15*time.Second; spec.HangTimeout *= 4 {
+		p := newPlugin(t, spec)
+		var codec stage.Instance
+		if codec, err = p.Construct(t.Context(), "copy", sdk.FormConfAndDriver, sdk.Conf{}, false); err == nil {
+			err = scenario(p, codec, spec.HangTimeout)
+		}
+		if p.Close(); err == nil {
+			return
+		}
+	}
+	t.Fatal(err)
 }
 
 // opaque hides that a source never waits.

@@ -72,16 +72,19 @@ func BenchmarkMemoryOf5GiB(b *testing.B) {
 	})
 }
 
+// The test itself holds the record twice, as tokens and as a block.
 func BenchmarkMemoryOf300MBRecord(b *testing.B) {
 	benchmarkMemory(b, func(b *testing.B, p *remote.Plugin) {
-		job, tokens := stage.Job{Serializer: construct(b, p, "gob")}, value.NewWriter(value.ByName)
-		tokens.Array(value.Byte, noise(7, 300e6))
-		var block bytes.Buffer
-		e, err := p.Encode(b.Context(), job, &block)
+		job, tokens := stage.Job{Serializer: construct(b, p, "raw")}, noise(7, 300e6)
+		block := bytes.NewBuffer(make([]byte, 0, len(tokens)+4))
+		e, err := p.Encode(b.Context(), job, block)
 		check(b, err)
-		check(b, e.Encode(tokens.Batch()))
+		check(b, e.Encode(value.Batch{Data: tokens}))
 		check(b, e.Close())
-		if got, err := decodeAll(b, job, &block); !bytes.Equal(got.Data, tokens.Batch().Data) {
+		d, err := p.Decode(b.Context(), job, block)
+		check(b, err)
+		defer d.Close()
+		if got, err := d.Decode(); !bytes.Equal(got.Data, tokens) {
 			b.Fatalf("%d bytes came back: %v", len(got.Data), err)
 		}
 	})

@@ -2,6 +2,7 @@ package remote_test
 
 import (
 	"bytes"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -234,5 +235,36 @@ func TestUsage(t *testing.T) {
 		block, err := compress(t, job.Codec, []byte("a.Dog\n"), 10)
 		check(t, err)
 		note(decodeAll(t, job, bytes.NewReader(block)))
+	})
+}
+
+func TestShortResultsAreErrors(t *testing.T) {
+	sameAsLocal(t, func(t *testing.T, p stage.Provider, note func(...any)) {
+		codec := construct(t, p, "lazy")
+		_, writeErr := compress(t, codec, []byte("data"), 4)
+		_, readErr := decompress(t, codec, strings.NewReader("data and more"))
+		if note(writeErr, readErr); !errors.Is(writeErr, sdk.ErrFailed) || !errors.Is(readErr, sdk.ErrFailed) {
+			t.Errorf("got %v and %v", writeErr, readErr)
+		}
+		_, err := decompress(t, codec, opaque{strings.NewReader("data")})
+		check(t, err)
+	})
+}
+
+func TestWhatFitsNoFrameFailsOnlyItsStream(t *testing.T) {
+	eachPlane(t, remote.Spec{}, func(t *testing.T, p *remote.Plugin) {
+		_, err := compress(t, construct(t, p, "copy"), []byte("rant"), 4)
+		pid := p.PID()
+		if !errors.Is(err, sdk.ErrFailed) {
+			t.Errorf("got %.200v", err)
+		}
+		var block bytes.Buffer
+		check(t, gob.NewEncoder(&block).Encode(value.Batch{Data: []byte{1}, Classes: []*value.Class{{Name: strings.Repeat("n", 1600<<10)}}}))
+		tail := io.MultiReader(&block) // a source that may wait
+		for _, source := range []io.Reader{bytes.NewReader(block.Bytes()), tail} {
+			if _, err = decodeAll(t, stage.Job{Serializer: construct(t, p, "gob")}, source); !errors.Is(err, sdk.ErrLimit) || p.PID() != pid {
+				t.Errorf("got %.200v", err)
+			}
+		}
 	})
 }

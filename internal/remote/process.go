@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/grpc"
+
 	"github.com/blockserde/blockserde/internal/launch"
 	"github.com/blockserde/blockserde/internal/protocol"
 	"github.com/blockserde/blockserde/internal/stage"
@@ -20,9 +22,14 @@ const (
 	budget     = 32 << 20
 	mostShare  = 1 << 20
 	leastShare = 32 << 10
+
+	maxDescription = 1 << 20
 )
 
-var errExited = errors.New("ended unexpectedly")
+var (
+	errExited      = errors.New("ended unexpectedly")
+	errOnlyLookups = errors.New("hung: it does nothing but look up classes")
+)
 
 // process is one life of a plugin.
 type process struct {
@@ -87,7 +94,7 @@ func (p *process) launch(ctx context.Context, spec Spec) (err error) {
 }
 
 func (p *process) describe(ctx context.Context, spec Spec) error {
-	description, err := p.client.Describe(ctx, &protocol.DescribeRequest{})
+	description, err := p.client.Describe(ctx, &protocol.DescribeRequest{}, grpc.MaxCallRecvMsgSize(maxDescription))
 	if err != nil {
 		return transport.CallError(err)
 	}
@@ -119,7 +126,13 @@ func (p *process) closeRing() {
 // supervise waits for the process's end, or for a reason to end it.
 func (p *process) supervise(failed func(error)) {
 	defer close(p.gone)
+	var broken <-chan struct{}
+	if p.ring != nil {
+		broken = p.ring.Broken()
+	}
 	select {
+	case <-broken: // also while no stream waits, so that the next gets a fresh process
+		p.condemn(p.ring.Err())
 	case <-p.launched.Exited():
 		p.condemn(errExited)
 	case <-p.ctx.Done():

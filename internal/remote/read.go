@@ -18,10 +18,10 @@ const (
 	maxEmptyReads = 1000
 	// batchSlack is how far a batch may pass the limit on its last record.
 	batchSlack = 16 << 20
-	// A stream's classes may take classAllowance bytes more than its tokens did, at
-	// classCharge each beyond their length.
-	classAllowance = 32 << 20
-	classCharge    = 128
+	// A stream's classes may take classAllowance bytes of memory, and classRatio more
+	// for each byte of its tokens.
+	classAllowance = 64 << 20
+	classRatio     = 16
 )
 
 // reader is what decompressing and decoding share. It reads its source only
@@ -176,7 +176,6 @@ func (p *Plugin) Decode(ctx context.Context, job stage.Job, source io.Reader) (s
 type decoder struct {
 	reader
 	table      protocol.ClassReceiver
-	classBytes int64
 	recordSize value.Limit
 }
 
@@ -190,9 +189,11 @@ func (d *decoder) Decode() (b value.Batch, err error) {
 }
 
 // tokens returns the next whole values, from one frame or from the pieces in many.
-func (d *decoder) tokens() (pieces []byte, err error) {
+func (d *decoder) tokens() ([]byte, error) {
+	var pieces transport.Pieces
+	defer pieces.Drop()
 	for {
-		if err := d.advance(); err == io.EOF && len(pieces) > 0 { //nolint:errorlint // a source's error may wrap it
+		if err := d.advance(); err == io.EOF && pieces.Len() > 0 { //nolint:errorlint // a source's error may wrap it
 			return nil, d.violation("it ended a stream inside a value")
 		} else if err != nil {
 			return nil, err
@@ -204,26 +205,26 @@ func (d *decoder) tokens() (pieces []byte, err error) {
 		if len(f.Data) == 0 {
 			continue
 		}
-		if !f.Partial && pieces == nil {
+		if !f.Partial && pieces.Len() == 0 {
 			return f.Data, nil
 		}
-		if size := len(pieces) + len(f.Data); size-batchSlack > d.recordSize.Max {
+		if size := pieces.Len() + len(f.Data); size-batchSlack > d.recordSize.Max {
 			return nil, protocol.FromError(d.recordSize.Check(size, "bytes in a record")).SDK(d.serializer.info)
 		}
-		if pieces = transport.Join(pieces, f.Data); !f.Partial {
-			return pieces, nil
+		if pieces.Add(f.Data); !f.Partial {
+			return pieces.Join(), nil
 		}
 	}
 }
 
 func (d *decoder) addClasses(entries [][]byte) error {
 	for _, entry := range entries {
-		if d.classBytes += int64(len(entry) + classCharge); d.classBytes > classAllowance+d.received {
-			failure := protocol.Failure{Fault: protocol.Fault_FAULT_LIMIT, Message: "the stream holds far more classes than values"}
-			return failure.SDK(d.serializer.info)
-		}
 		if err := d.table.Add(entry); err != nil {
 			return d.violation("%v", err)
+		}
+		if d.table.Weight > classAllowance+classRatio*d.received {
+			failure := protocol.Failure{Fault: protocol.Fault_FAULT_LIMIT, Message: "the stream holds far more classes than values"}
+			return failure.SDK(d.serializer.info)
 		}
 	}
 	return nil

@@ -95,22 +95,32 @@ func TestKillSoak(t *testing.T) {
 }
 
 func TestStoppedProcess(t *testing.T) {
-	eachPlane(t, remote.Spec{HangTimeout: 600 * time.Millisecond}, func(t *testing.T, p *remote.Plugin) {
-		codec := construct(t, p, "copy")
-		var writers []stage.Writer
-		for range 4 { // enough to fill the ring
-			writers = append(writers, openWriter(t.Context(), t, codec, io.Discard))
-		}
-		check(t, syscall.Kill(p.PID(), syscall.SIGSTOP))
-		_, err := syscall.Wait4(p.PID(), nil, syscall.WUNTRACED, nil)
-		check(t, err)
-		errs := make(chan error)
-		for _, w := range writers {
-			go func() { errs <- writeAndFlush(w, strings.Repeat("x", 4<<20)) }()
-		}
-		for range writers {
-			pluginError(t, <-errs, "hung")
-		}
-		mustCopy(t, codec)
-	})
+	for _, plane := range planes() {
+		patiently(t, remote.Spec{Plane: plane}, func(p *remote.Plugin, codec stage.Instance, _ time.Duration) error {
+			var writers []stage.Writer
+			for range 4 { // enough to fill the ring
+				w, err := p.Compress(t.Context(), stage.Job{Codec: codec}, io.Discard)
+				if err != nil {
+					return err
+				}
+				defer w.Abort()
+				writers = append(writers, w)
+			}
+			pid := p.PID()
+			if pid == 0 {
+				return errors.New("the plugin is gone")
+			}
+			check(t, syscall.Kill(pid, syscall.SIGSTOP))
+			_, err := syscall.Wait4(pid, nil, syscall.WUNTRACED, nil)
+			check(t, err)
+			errs, text := make(chan error), strings.Repeat("x", 4<<20)
+			for _, w := range writers {
+				go func() { errs <- writeAndFlush(w, text) }()
+			}
+			for range writers[1:] {
+				err = errors.Join(err, unlessBlamed(<-errs, "hung"))
+			}
+			return errors.Join(err, hangsAndRecovers(t, codec, <-errs, "hung"))
+		})
+	}
 }

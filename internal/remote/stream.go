@@ -14,6 +14,15 @@ import (
 	"github.com/blockserde/blockserde/sdk"
 )
 
+const (
+	// maxLookups bounds a run of lookups with no data or ack between them.
+	maxLookups = 100_000
+	// A codec may write outputAllowance bytes, and outputRatio more for each byte
+	// and each frame that it is given.
+	outputAllowance = 16 << 20
+	outputRatio     = 1024
+)
+
 // stream is what writing and reading share: the exchange of frames with the
 // plugin. All of it happens within the caller's calls.
 type stream struct {
@@ -33,7 +42,10 @@ type stream struct {
 	inFlight        int
 	sentEnd         bool
 	sent, received  int64
+	frames          int64 // sent
 	waited          time.Duration
+	lookups         int           // since the last data or ack
+	waitedBefore    time.Duration // that data or ack
 	usage           []stage.Usage
 	verdict         error // the plugin's: io.EOF or its failure
 	err             error // the caller's, which is final
@@ -108,6 +120,7 @@ func (s *stream) send(f *transport.Frame) error {
 	}
 	s.sizes[(s.oldest+s.unacked)%len(s.sizes)] = len(f.Data)
 	s.unacked++
+	s.frames++
 	s.inFlight += len(f.Data)
 	s.sent += int64(len(f.Data))
 	s.sentEnd = f.End
@@ -173,7 +186,14 @@ func (s *stream) digest(f *transport.Frame) error {
 	if err := s.noteUsage(f.Usage); err != nil {
 		return err
 	}
+	if len(f.Data) > 0 || f.Ack > 0 {
+		s.lookups, s.waitedBefore = 0, s.waited
+	}
 	switch {
+	case len(f.Classes) > 0 && (!s.reads || s.serializer == nil):
+		return s.violation("it sent classes in a stream of bytes")
+	case s.compresses() && s.received > outputAllowance+outputRatio*(s.sent+s.frames):
+		return s.violation("it wrote %d bytes for %d", s.received, s.sent)
 	case f.End:
 		return s.conclude(f)
 	case f.Failure != nil:
@@ -187,8 +207,8 @@ func (s *stream) digest(f *transport.Frame) error {
 func (s *stream) conclude(f *transport.Frame) error {
 	s.hangUp()
 	if f.Failure == nil {
-		if !s.reads && !s.sentEnd {
-			return s.violation("it ended a stream that was still being written")
+		if err := s.checkWhole(); err != nil {
+			return err
 		}
 		if failures := &s.main().plugin.failures; failures.Load() != 0 {
 			failures.Store(0)
@@ -204,6 +224,22 @@ func (s *stream) conclude(f *transport.Frame) error {
 	return nil
 }
 
+func (s *stream) compresses() bool { return !s.reads && s.serializer == nil }
+
+// checkWhole holds a claim of success against what the host has seen.
+func (s *stream) checkWhole() error {
+	early := !s.sentEnd || s.unacked > 1 // the last frame needs no ack
+	switch {
+	case early && !s.reads:
+		return s.violation("it ended a stream that was still being written")
+	case early && s.serializer == nil && s.codec.info.Concatenation:
+		return s.violation("it declares concatenation, and ended a stream before its input ended")
+	case s.compresses() && s.sent > 0 && s.received == 0:
+		return protocol.FromError(stage.NoOutput(s.sent)).SDK(s.codec.info)
+	}
+	return nil
+}
+
 func (s *stream) layer(role protocol.Role) *instance {
 	if role == protocol.Role_ROLE_CODEC && s.codec != nil {
 		return s.codec
@@ -213,6 +249,9 @@ func (s *stream) layer(role protocol.Role) *instance {
 
 // answer tells the plugin a class's layout.
 func (s *stream) answer(wire []byte) error {
+	if s.lookups++; s.lookups > maxLookups || s.waited-s.waitedBefore > s.process.patience {
+		return s.blame(errOnlyLookups)
+	}
 	var lookup protocol.Lookup
 	if err := proto.Unmarshal(wire, &lookup); err != nil {
 		return s.violation("a lookup does not parse: %v", err)

@@ -103,34 +103,41 @@ func (w *slowWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// hangsAndRecovers checks a call's error, and that the next stream works.
+func hangsAndRecovers(t *testing.T, codec stage.Instance, err error, want string) error {
+	_, next := compress(t, codec, []byte("some data"), 100)
+	return errors.Join(unlessBlamed(err, want), next)
+}
+
 func TestHangs(t *testing.T) {
-	const patience = 700 * time.Millisecond
 	for _, plane := range planes() {
-		run := func(name string, test func(*testing.T, *remote.Plugin, stage.Instance)) {
+		run := func(name string, scenario func(*remote.Plugin, stage.Instance, time.Duration) error) {
 			t.Run(plane+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				p := newPlugin(t, remote.Spec{Plane: plane, HangTimeout: patience})
-				test(t, p, construct(t, p, "copy"))
+				patiently(t, remote.Spec{Plane: plane}, scenario)
 			})
 		}
-		run("stream", func(t *testing.T, _ *remote.Plugin, codec stage.Instance) {
+		run("stream", func(_ *remote.Plugin, codec stage.Instance, patience time.Duration) error {
 			_, err := compress(t, codec, []byte("hang"), 4)
-			pluginError(t, err, "hung: it made no progress for 700ms")
-			mustCopy(t, codec)
+			return hangsAndRecovers(t, codec, err, "hung: it made no progress for "+patience.String())
 		})
-		run("constructor", func(t *testing.T, p *remote.Plugin, _ stage.Instance) {
+		run("constructor", func(p *remote.Plugin, codec stage.Instance, _ time.Duration) error {
 			_, err := p.Construct(t.Context(), "copy", sdk.FormConfAndDriver, sdk.Conf{}.With("do", "hang"), false)
-			pluginError(t, err, "hung")
+			return hangsAndRecovers(t, codec, err, "hung")
 		})
-		run("slow callers are none", func(t *testing.T, _ *remote.Plugin, codec stage.Instance) {
+		run("slow callers are none", func(p *remote.Plugin, codec stage.Instance, patience time.Duration) error {
 			idle := openReader(t.Context(), t, codec, bytes.NewReader(make([]byte, 3<<20)))
-			_, err := idle.Read(make([]byte, 1))
-			check(t, err)
-			w := openWriter(t.Context(), t, codec, &slowWriter{patience + 100*time.Millisecond})
-			check(t, writeAndFlush(w, strings.Repeat("x", 3<<20)))
-			check(t, w.Close())
+			if _, err := idle.Read(make([]byte, 1)); err != nil {
+				return err
+			}
+			w, err := p.Compress(t.Context(), stage.Job{Codec: codec}, &slowWriter{patience * 5 / 4})
+			if err != nil {
+				return err
+			}
+			_, _ = w.Write(make([]byte, 3<<20)) // Close repeats the error
+			closeErr := w.Close()
 			_, err = io.Copy(io.Discard, idle)
-			check(t, err)
+			return errors.Join(closeErr, err)
 		})
 	}
 }

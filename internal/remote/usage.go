@@ -16,7 +16,10 @@ func (s *stream) noteUsage(messages [][]byte) error {
 			return s.violation("its account of the stream's layers makes no sense")
 		}
 		info := &s.layer(u.Role).info
-		s.usage = append(s.usage, stage.Usage{Role: info.Role, Class: info.Name, In: u.BytesIn, Out: u.BytesOut, Time: time.Duration(u.Nanoseconds)})
+		// An engine's counters may panic at a step back.
+		s.usage = append(s.usage, stage.Usage{
+			Role: info.Role, Class: info.Name, In: max(u.BytesIn, 0), Out: max(u.BytesOut, 0), Time: time.Duration(max(u.Nanoseconds, 0)),
+		})
 	}
 	return nil
 }

@@ -30,7 +30,8 @@ func (s *session) encode(job stage.Job) error {
 	}
 	classes := protocol.ClassReceiver{Known: &s.service.classes}
 	order := job.Serializer.Info().Order
-	var pieces []byte
+	var pieces transport.Pieces
+	defer pieces.Drop()
 	return s.writeAll(e, func(f *transport.Frame) error {
 		for _, entry := range f.Classes {
 			if err := classes.Add(entry); err != nil {
@@ -38,14 +39,15 @@ func (s *session) encode(job stage.Job) error {
 			}
 		}
 		data := f.Data
-		if f.Partial || pieces != nil {
-			pieces = transport.Join(pieces, data)
-			data = pieces
-		}
-		if f.Partial || len(data) == 0 {
+		if len(data) == 0 {
 			return nil
 		}
-		pieces = nil
+		if f.Partial || pieces.Len() > 0 {
+			if pieces.Add(data); f.Partial {
+				return nil
+			}
+			data = pieces.Join()
+		}
 		return e.Encode(value.Batch{Data: data, Classes: classes.Table, Order: order})
 	})
 }

@@ -112,15 +112,12 @@ func (s *session) output(change func(*transport.Outbox) error) error {
 }
 
 func (s *session) finish(err error) {
-	if errors.Is(err, transport.ErrTooLarge) {
-		err = sdk.ErrLimit.Errorf("%v", err)
-	}
 	_ = s.output(func(out *transport.Outbox) error { // nobody is left to tell
-		if err != nil {
-			out.Failure = protocol.Marshal(protocol.FromError(err))
+		s.over = true
+		if err = shipEnd(out, err); errors.Is(err, transport.ErrTooLarge) {
+			err = shipEnd(out, err) // without the class that did not fit
 		}
-		s.over, out.End = true, true
-		return out.Ship()
+		return err
 	})
 	transport.Buffers.Put(s.scratch)
 	if s.inMu.TryLock() {
@@ -128,6 +125,17 @@ func (s *session) finish(err error) {
 		s.frame = nil
 		s.inMu.Unlock()
 	}
+}
+
+func shipEnd(out *transport.Outbox, err error) error {
+	if errors.Is(err, transport.ErrTooLarge) {
+		err = sdk.ErrLimit.Errorf("%v", err)
+	}
+	if err != nil {
+		out.Failure = protocol.Marshal(protocol.FromError(err))
+	}
+	out.End = true
+	return out.Ship()
 }
 
 // advance sends the output so far with the frame's ack, and waits for the next frame.

@@ -42,8 +42,19 @@ func (c *compressor) Write(p []byte) (int, error) {
 }
 
 func (c *compressor) Flush() error { return c.call(func() error { return c.stream.Flush() }) }
-func (c *compressor) Close() error { return c.finish(c.stream) }
 func (c *compressor) Abort()       { c.release(c.stream) }
+
+func (c *compressor) Close() error {
+	wasOpen := !c.closed
+	err := c.finish(c.stream)
+	if wasOpen && err == nil && c.usage.In > 0 && c.usage.Out == 0 {
+		return c.instance.blame(-1, NoOutput(c.usage.In))
+	}
+	return err
+}
+
+// NoOutput is the error of a codec that claims to have compressed bytes into none.
+func NoOutput(in int64) error { return sdk.ErrFailed.Errorf("it wrote nothing for %d bytes", in) }
 
 // Decompress implements [Runner].
 func (l *Local) Decompress(ctx context.Context, job Job, r io.Reader) (io.ReadCloser, error) {
@@ -72,6 +83,9 @@ func (d *decompressor) Read(p []byte) (n int, err error) {
 			if got < 0 || got > len(p) {
 				return sdk.ErrFailed.Errorf("Read claimed %d bytes of a buffer of %d", got, len(p))
 			}
+			if err == io.EOF && d.instance.info.Concatenation { //nolint:errorlint // only the bare value is a clean end
+				err = d.checkEnd()
+			}
 			if n = got; n > 0 || err != nil || len(p) == 0 {
 				return err
 			}
@@ -80,6 +94,17 @@ func (d *decompressor) Read(p []byte) (n int, err error) {
 	})
 	d.usage.Out += int64(n)
 	return n, err
+}
+
+// checkEnd returns io.EOF if the source has ended too.
+func (d *decompressor) checkEnd() error {
+	if d.drained {
+		return io.EOF
+	}
+	if _, err := io.ReadFull((*tap)(&d.layer), make([]byte, 1)); err != nil {
+		return err
+	}
+	return sdk.ErrFailed.Errorf("it declares concatenation, and ended a stream before its input ended")
 }
 
 func (d *decompressor) Close() error {

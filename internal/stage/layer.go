@@ -23,6 +23,7 @@ type layer struct {
 	source      io.Reader
 	destination io.Writer
 	outerErr    error // of the source or destination
+	drained     bool  // the source has ended
 
 	err    error
 	closed bool
@@ -124,7 +125,7 @@ func (t *tap) Read(p []byte) (int, error) {
 	n, err := t.source.Read(p)
 	t.usage.Time -= (*layer)(t).now().Sub(start)
 	t.usage.In += int64(n)
-	if err != io.EOF { //nolint:errorlint // only the bare value is a clean end
+	if t.drained = err == io.EOF; !t.drained { // only the bare value is a clean end
 		t.outerErr = err
 	}
 	return n, err

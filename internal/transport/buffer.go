@@ -45,12 +45,3 @@ func (p *Pool) Put(b *[]byte) {
 		p.classes[class].Put(b)
 	}
 }
-
-// Join appends the next piece of a large batch. It doubles, since append's
-// gentler growth would copy hundreds of megabytes several times over.
-func Join(batch, piece []byte) []byte {
-	if size := len(batch) + len(piece); size > cap(batch) {
-		batch = append(make([]byte, 0, max(size, 2*len(batch))), batch...)
-	}
-	return append(batch, piece...)
-}

@@ -23,8 +23,10 @@ const (
 	streamWindow = 1 << 20
 	connWindow   = 16 << 20
 	ioBuffer     = 256 << 10
-	// maxMessage bounds the calls other than Run, whose registrations can be many.
-	maxMessage = 64 << 20
+	// These bound the calls other than Run. An answer can take a hundred times its
+	// length once it is parsed.
+	maxRequest = 64 << 20
+	maxAnswer  = 4 << 20
 	maxHeaders = 64 << 10
 )
 
@@ -34,7 +36,7 @@ func DialOptions() []grpc.DialOption {
 		grpc.WithStaticStreamWindowSize(streamWindow), grpc.WithStaticConnWindowSize(connWindow),
 		grpc.WithReadBufferSize(ioBuffer), grpc.WithWriteBufferSize(ioBuffer), experimental.WithBufferPool(Buffers),
 		grpc.WithMaxHeaderListSize(maxHeaders), grpc.WithDisableRetry(), grpc.WithDisableServiceConfig(),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswer)),
 	}
 }
 
@@ -43,7 +45,7 @@ func ServerOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{
 		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connWindow),
 		grpc.ReadBufferSize(ioBuffer), grpc.WriteBufferSize(ioBuffer), experimental.BufferPool(Buffers),
-		grpc.MaxRecvMsgSize(maxMessage), grpc.ForceServerCodecV2(newCodec()),
+		grpc.MaxRecvMsgSize(maxRequest), grpc.ForceServerCodecV2(newCodec()),
 	}
 }
 

@@ -67,6 +67,15 @@ func (r *Ring) Close() {
 	<-r.released
 }
 
+// Broken is closed when the ring has failed, for the reason that Err then gives.
+func (r *Ring) Broken() <-chan struct{} { return r.broken }
+
+// Err returns why the ring is broken.
+func (r *Ring) Err() error {
+	<-r.broken
+	return r.err
+}
+
 func (r *Ring) fail(err error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -81,6 +81,10 @@ func attach(memory, bell, outbound int) (*Ring, error) {
 	return r, nil
 }
 
+func mapPrivate(size int) ([]byte, error) {
+	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+}
+
 func unmap(shared []byte) { _ = unix.Munmap(shared) }
 
 // doorbell wakes the other process. Its bytes mean nothing.

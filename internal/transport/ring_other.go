@@ -26,3 +26,5 @@ func (*doorbell) wait() bool                  { return false }
 func (*doorbell) interrupt()                  {}
 func (*doorbell) close()                      {}
 func unmap([]byte)                            {}
+
+func mapPrivate(int) ([]byte, error) { return nil, errors.ErrUnsupported }
