@@ -35,10 +35,12 @@ func NewKey(bits int) (Key, error) {
 }
 
 // Format implements fmt.Formatter, for every verb.
-func (k Key) Format(f fmt.State, _ rune) { _, _ = fmt.Fprintf(f, "<%d-bit key>", 8*len(k)) }
+func (k Key) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, k.placeholder()) }
 
 // LogValue implements slog.LogValuer, whose handlers would print the bytes.
-func (k Key) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(k)) }
+func (k Key) LogValue() slog.Value { return slog.StringValue(k.placeholder()) }
+
+func (k Key) placeholder() string { return fmt.Sprintf("<%d-bit key>", 8*len(k)) }
 
 var cipherBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
@@ -113,7 +115,7 @@ func (d *decrypter) readIV() error {
 	iv := make([]byte, aes.BlockSize)
 	n, err := io.ReadFull(d.source, iv)
 	d.stats.BytesIn = int64(n)
-	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull returns them bare
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
 		return &sdk.Error{
 			Fault: sdk.ErrTruncated, Layer: cipherLayer, Class: cipherName, Offset: int64(n),
 			Message: "an encrypted block begins with an IV of 16 bytes",

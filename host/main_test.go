@@ -82,7 +82,10 @@ func must[T any](result T, err error) T {
 
 func countTo(n int64) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
-		for i := int64(0); i < n && yield(i); i++ {
+		for i := range n {
+			if !yield(i) {
+				return
+			}
 		}
 	}
 }
