@@ -25,6 +25,7 @@ type Manager struct {
 	cipher    cipher.Block // nil without a key
 	hooks     Hooks
 	closed    atomic.Bool
+	writers   atomic.Int64 // that are open
 
 	instances instanceCache
 	binders   binderCache

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"github.com/blockserde/blockserde/internal/bind"
 	"github.com/blockserde/blockserde/internal/stage"
@@ -39,15 +40,23 @@ func (m *Manager) newRecordJob(ctx context.Context, p *plan, writing bool) (stag
 	return job, binder, nil
 }
 
+const (
+	batchBudget = 16 << 20
+	leastBatch  = value.BatchSize / 8
+)
+
 // TokenWriter writes a block whose records' type is known only at run time. The
 // generic writers are built on it.
 type TokenWriter struct {
-	tokens  *value.Writer
-	encoder stage.Encoder
-	cipher  *meter
-	binder  *bind.Binder
-	limits  value.Limits
-	err     error
+	tokens *value.Writer
+	// open counts the manager's writers, which share a budget for their batches.
+	open      *atomic.Int64
+	batchSize int
+	encoder   stage.Encoder
+	cipher    *meter
+	binder    *bind.Binder
+	limits    value.Limits
+	err       error
 }
 
 // NewTokenWriter opens a block for writing to w, as it is stored.
@@ -67,7 +76,9 @@ func (m *Manager) newTokenWriter(ctx context.Context, p *plan, w io.Writer) (*To
 	if t.encoder, err = stage.Encode(ctx, job, w); err != nil {
 		return nil, err
 	}
-	t.tokens = value.NewWriter(job.Serializer.Info().Order)
+	t.tokens, t.open = value.NewWriter(job.Serializer.Info().Order), &m.writers
+	t.batchSize = leastBatch
+	t.open.Add(1)
 	return t, nil
 }
 
@@ -89,7 +100,16 @@ func (t *TokenWriter) Write(record func(*value.Writer) error) error {
 }
 
 func (t *TokenWriter) endRecord() error {
-	if t.tokens.Len() < value.BatchSize {
+	if t.tokens.Len() < t.batchSize {
+		return nil
+	}
+	return t.sendIfFull()
+}
+
+// sendIfFull ends a batch early when many writers are open, as in a wide shuffle.
+func (t *TokenWriter) sendIfFull() error {
+	t.batchSize = int(min(max(batchBudget/t.open.Load(), leastBatch), value.BatchSize))
+	if t.tokens.Len() < t.batchSize {
 		return nil
 	}
 	return t.send()
@@ -131,6 +151,7 @@ func (t *TokenWriter) Abort() {
 		t.encoder.Abort()
 		t.cipher.report()
 		t.tokens.Release()
+		t.open.Add(-1)
 		t.tokens, t.err = nil, ErrClosed
 	}
 }

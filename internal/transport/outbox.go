@@ -46,7 +46,7 @@ func (o *Outbox) WriteBatch(b value.Batch) error {
 		}
 		o.Classes, o.classBytes = append(o.Classes, entry), o.classBytes+len(entry)
 	}
-	return o.add(b.Data, value.BatchSize/2, true)
+	return o.add(b.Data, value.BatchSize/8, true)
 }
 
 func (o *Outbox) add(p []byte, enough int, tokens bool) error {

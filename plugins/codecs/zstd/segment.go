@@ -1,7 +1,10 @@
 package zstd
 
 import (
+	"bytes"
 	"math/bits"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -13,16 +16,54 @@ import (
 // frame. So the segments can share the cores, and an open stream holds no encoder.
 // A segment is about as large as the window of Spark's encoder at its level,
 // except at the lowest levels, where thousands of streams may be open.
-var encodings = map[zstd.EncoderLevel]*chunked.Encoding{
-	zstd.SpeedFastest:           newEncoding(zstd.SpeedFastest, 192<<10),
-	zstd.SpeedDefault:           newEncoding(zstd.SpeedDefault, 2<<20),
-	zstd.SpeedBetterCompression: newEncoding(zstd.SpeedBetterCompression, 4<<20),
-	zstd.SpeedBestCompression:   newEncoding(zstd.SpeedBestCompression, 4<<20),
+var encodings = map[zstd.EncoderLevel]func() *chunked.Encoding{
+	zstd.SpeedFastest:           checkedEncoding(zstd.SpeedFastest, 192<<10),
+	zstd.SpeedDefault:           checkedEncoding(zstd.SpeedDefault, 2<<20),
+	zstd.SpeedBetterCompression: checkedEncoding(zstd.SpeedBetterCompression, 4<<20),
+	zstd.SpeedBestCompression:   checkedEncoding(zstd.SpeedBestCompression, 4<<20),
 }
 
 // encodingFor stops short of the strongest encoder, whose segments do not join.
 func encodingFor(level int) *chunked.Encoding {
-	return encodings[min(zstd.EncoderLevelFromZstd(level), zstd.SpeedBestCompression)]
+	return encodings[min(zstd.EncoderLevelFromZstd(level), zstd.SpeedBestCompression)]()
+}
+
+// checkedEncoding tries the encoder at its first use, since the library does not
+// promise that its segments join, and a program may build with a later version of
+// it. If they do not, each gets a frame of its own, which is always sound.
+func checkedEncoding(level zstd.EncoderLevel, segmentSize int) func() *chunked.Encoding {
+	return sync.OnceValue(func() *chunked.Encoding { return checked(newEncoding(level, segmentSize)) })
+}
+
+func checked(e *chunked.Encoding) *chunked.Encoding {
+	if joins(e) {
+		return e
+	}
+	apart := *e
+	apart.Append = func(dst, plain []byte) []byte {
+		return e.Append(append(append(dst, e.Trailer...), e.Header...), plain)
+	}
+	return &apart
+}
+
+// joins reports whether segments survive that invite the encoder to use a frame's
+// first repeat offsets, 1, 4 and 8, after one that has replaced them.
+func joins(e *chunked.Encoding) bool {
+	var plain []byte
+	stream := slices.Clone(e.Header)
+	for _, period := range []string{"a", "abcd", "abcdefgh"} {
+		for lead := range 4 {
+			run := strings.Repeat(period, 40)
+			for _, segment := range []string{
+				strings.Repeat("of thirteen. ", 9) + strings.Repeat("of seventeen too ", 9) + strings.Repeat("of eleven. ", 9),
+				"123456789"[:3*lead] + run + "!" + run,
+			} {
+				plain, stream = append(plain, segment...), e.Append(stream, []byte(segment))
+			}
+		}
+	}
+	got, err := zstd.DecodeTo(nil, append(stream, e.Trailer...))
+	return err == nil && bytes.Equal(got, plain)
 }
 
 func newEncoding(level zstd.EncoderLevel, segmentSize int) *chunked.Encoding {
@@ -48,7 +89,7 @@ func newEncoding(level zstd.EncoderLevel, segmentSize int) *chunked.Encoding {
 //
 // They mean the same in the middle of another frame as long as they do not use
 // the three repeat offsets that a frame starts with. These encoders use none before
-// a block's fourth match, and TestSegmentsJoin holds them to that.
+// a block's fourth match.
 func appendBlocks(dst, frame []byte) []byte {
 	var header zstd.Header
 	blocks := must(header.DecodeAndStrip(frame))

@@ -21,7 +21,11 @@ func readAll(stream []byte, options ...ReaderOption) ([]byte, error) {
 // Segments that open with the periods 1, 4 and 8 invite the encoder to use a
 // frame's first repeat offsets, which the segment before has replaced.
 func TestSegmentsJoin(t *testing.T) {
-	for level, encoding := range encodings {
+	for level, get := range encodings {
+		encoding := get()
+		if !joins(newEncoding(level, encoding.ChunkSize)) {
+			t.Errorf("%v: each segment needs a frame, so a cut between two does not show", level)
+		}
 		var plain []byte
 		stream := slices.Clone(encoding.Header)
 		add := func(segment []byte) {
@@ -41,6 +45,13 @@ func TestSegmentsJoin(t *testing.T) {
 		if got, err := zstd.DecodeTo(nil, append(stream, encoding.Trailer...)); err != nil || !bytes.Equal(got, plain) {
 			t.Errorf("%v: the joined segments decode to other bytes: %v", level, err)
 		}
+	}
+}
+
+func TestSegmentsThatDoNotJoinGetAFrameEach(t *testing.T) {
+	strongest := newEncoding(zstd.SpeedBestCompression+1, 1<<20)
+	if joins(strongest) || !joins(checked(strongest)) {
+		t.Errorf("the strongest encoder joins: %t as it is, %t once checked", joins(strongest), joins(checked(strongest)))
 	}
 }
 

@@ -1,8 +1,19 @@
 package chunked
 
-import "github.com/blockserde/blockserde/plugins/codecs/internal/pool"
+import (
+	"sync/atomic"
 
-const pageSize = 32 << 10
+	"github.com/blockserde/blockserde/plugins/codecs/internal/pool"
+)
+
+const (
+	pageSize = 32 << 10
+	// maxFullPages is what a process's streams may hold together before they end
+	// their chunks early, beyond the page that each is filling.
+	maxFullPages = 48 << 20 / pageSize
+)
+
+var fullPages atomic.Int64
 
 // pages collects a chunk in little more memory than it has bytes, so that
 // thousands of streams can be open.
@@ -20,6 +31,7 @@ func (p *pages) add(b []byte) {
 		case p.size == 0:
 			p.last = pool.Get(n)
 		case used == 0:
+			fullPages.Add(1)
 			p.full, p.last = append(p.full, p.last), pool.Get(pageSize)
 		case used+n > cap(p.last.Bytes):
 			grown := pool.Get(min(4*(used+n), pageSize))
@@ -49,7 +61,14 @@ func (p *pages) join() []byte {
 	return p.last.Bytes
 }
 
+// crowded reports whether the chunk should end here, since the process holds so
+// many unfinished ones.
+func (p *pages) crowded() bool { return p.size%pageSize == 0 && fullPages.Load() >= maxFullPages }
+
 func (p *pages) release() {
+	if len(p.full) > 0 {
+		fullPages.Add(-int64(len(p.full)))
+	}
 	for _, page := range p.full {
 		page.Release()
 	}

@@ -1,6 +1,7 @@
 // Package chunked writes and reads streams of chunks that are each compressed on
 // their own, and so can be worked on by several cores. The bytes written depend
-// on the input and the flushes alone.
+// on the input and the flushes alone, unless so many streams are open that their
+// chunks end early.
 package chunked
 
 import (
@@ -67,9 +68,9 @@ func (e *Encoding) encode(job *encodeJob) {
 func (w *Writer) Write(p []byte) (int, error) {
 	written := 0
 	for written < len(p) && w.err == nil {
-		n := min(len(p)-written, w.encoding.ChunkSize-w.plain.size)
+		n := min(len(p)-written, w.encoding.ChunkSize-w.plain.size, pageSize-w.plain.size%pageSize)
 		w.plain.add(p[written : written+n])
-		if written += n; w.plain.size == w.encoding.ChunkSize {
+		if written += n; w.plain.size == w.encoding.ChunkSize || w.plain.crowded() {
 			w.submit()
 		}
 	}
@@ -88,7 +89,8 @@ func (w *Writer) submit() {
 	if w.queue == nil {
 		w.queue = pool.NewQueue(w.encoding.encode)
 	}
-	w.queue.Push(w.cut(false), w.encoding.ChunkSize)
+	job := w.cut(false)
+	w.queue.Push(job, job.plain.size)
 	for w.err == nil && (w.queue.Full() || w.queue.Ready()) {
 		w.emit(w.queue.Pop())
 	}
