@@ -142,10 +142,10 @@ func (g *genericWriter) putMapping(e *Encoding, v reflect.Value) *failure {
 }
 
 // layoutOf chooses between the layout that a value brings and the one that the
-// host knows. Kryo's bytes follow the host's, since its reader has no other;
-// Java's carry their own.
+// host knows. Java's bytes carry their own. Kryo's follow the host's, unless the
+// value's is not a class's fields at all: a Scala object's, or a form of Kryo's own.
 func (e *Encoding) layoutOf(name string, own *value.Class) (*value.Class, *failure) {
-	if own != nil && e.w.Order() != value.ByName {
+	if own != nil && (e.w.Order() != value.ByName || own.Is(value.IsModule) || !own.Is(value.Serializable|value.Externalizable)) {
 		return own, nil
 	}
 	known, ok := e.classes[name]

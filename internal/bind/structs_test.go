@@ -260,3 +260,14 @@ func TestIntervals(t *testing.T) {
 	}
 	wantError(t, errorOf(decode[time.Duration](s, must(encode(s, "PT3000000H")))), "PT3000000H does not fit time.Duration")
 }
+
+func TestKryosOwnFormsOutrankTheClassPath(t *testing.T) {
+	field := []value.Field{{Name: "state"}}
+	for _, own := range []*value.Class{{Name: "a.B"}, {Name: "a.B", Flags: value.IsModule | value.Serializable}} {
+		s := newSetup(jvm.NewRegistry(), &value.Class{Name: "a.B", Flags: value.Serializable, Fields: field})
+		s.order = value.ByName
+		b, err := encode(s, &jvm.Object{Class: own.Name, Layout: own})
+		check(t, err)
+		same(t, []*value.Class{own}, b.Classes)
+	}
+}

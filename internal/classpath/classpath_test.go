@@ -218,3 +218,19 @@ func TestEveryBuiltinIsComplete(t *testing.T) {
 		}
 	}
 }
+
+func TestKryoFormsReplaceFields(t *testing.T) {
+	p := open(t, sdk.Spark41)
+	for order, want := range map[value.Order][]string{
+		value.ByName:          {"enumeration", "id"},
+		value.PrimitivesFirst: {"$outer", "scala$Enumeration$$outerEnum", "i", "name"},
+	} {
+		var got []string
+		for _, slot := range lookup(t, p, "scala.Enumeration$Val", order).Slots(order) {
+			got = append(got, slot.Field.Name)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
+		}
+	}
+}

@@ -69,7 +69,9 @@ func (p *Path) object(h *hierarchy, order value.Order, omitSynthetic bool) (*val
 	if omitSynthetic {
 		declared = slices.DeleteFunc(slices.Clone(declared), isSynthetic)
 	}
-	if class.Fields, err = p.fields(h, declared, needsFinality(h, class, order)); err != nil {
+	if form, ok := kryoForm(h); ok && order == value.ByName {
+		class.Fields = form
+	} else if class.Fields, err = p.fields(h, declared, needsFinality(h, class, order)); err != nil {
 		return nil, err
 	}
 	if len(h.levels) > 1 {

@@ -19,7 +19,7 @@ var collectionTypes = map[string]string{
 }
 
 // orderedMaps keep their insertion order, which a Go map would lose.
-var orderedMaps = []string{"java.util.LinkedHashMap", "scala.collection.immutable.ListMap"}
+var orderedMaps = []string{"java.util.LinkedHashMap", "scala.collection.immutable.ListMap", "scala.collection.mutable.LinkedHashMap"}
 
 // nullable returns the Go type for every value of t, null included.
 func (p *printer) nullable(t value.Type) string {

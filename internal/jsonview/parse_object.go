@@ -15,6 +15,8 @@ type layout struct {
 	keys  []string
 	index map[string]int
 	plans []*plan // nil until needed, and for custom data
+	// stateless is nil until needed.
+	stateless *value.Class
 }
 
 func (p *Parser) layoutOf(c *value.Class) *layout {
@@ -229,6 +231,10 @@ func (p *Parser) extends(c *value.Class, declared *plan) bool {
 
 // fields writes an object of c from the members in starts[first:].
 func (p *Parser) fields(c *value.Class, first int) {
+	if c.Is(value.IsModule) && len(p.starts) == first {
+		p.w.Object(p.stateless(c), 0)
+		return
+	}
 	l, values := p.layoutOf(c), len(p.starts)
 	if !p.arrange(c, l, first) {
 		return
@@ -254,6 +260,17 @@ func (p *Parser) fields(c *value.Class, first int) {
 		}
 	}
 	p.open = p.open[:len(p.open)-1]
+}
+
+// stateless returns a Scala object's class without its fields, since the JVM that
+// reads it takes its own instance.
+func (p *Parser) stateless(module *value.Class) *value.Class {
+	l := p.layoutOf(module)
+	if l.stateless == nil {
+		const kept = value.IsModule | value.Serializable | value.HasUID
+		l.stateless = &value.Class{Name: module.Name, UID: module.UID, Flags: module.Flags & kept}
+	}
+	return l.stateless
 }
 
 // arrange appends to starts where each slot's value is, or 0 for empty custom data.

@@ -240,3 +240,14 @@ func BenchmarkParseWords(b *testing.B) {
 		w.Reset()
 	}
 }
+
+func TestScalaObjectsNeedNoFields(t *testing.T) {
+	module := &value.Class{Name: "a.Colors$", Flags: value.IsModule | value.Serializable | value.HasUID, UID: 7, Super: parent}
+	b, err := parsed(`{"@class":"a.Colors$"}`, Options{Types: []value.Type{{}}, Classes: classList{module}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]*value.Class{{Name: module.Name, Flags: module.Flags, UID: 7}}, b.Classes); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -70,7 +70,7 @@ func TestEveryKindReadsBack(t *testing.T) {
 	_, seconds, nanos := r.Time()
 	got += fmt.Sprintln(value.BigInt(unscaled), scale, seconds, nanos, r.Date())
 	_, text := r.Text()
-	got += fmt.Sprintln(string(text), r.Bitmap(), r.Data())
+	got += fmt.Sprintln(string(text), fmt.Sprintf("%d", r.Bitmap()), r.Data())
 	r.Skip()
 	got += fmt.Sprintln(r.Note())
 	want := "true -1 97 -2 -3 -4 0.5 0.25 ab\n[1 258] 2\nab\nColor RED Point\n300 2 -5 6 7\nid [9] 1\nreset 0\n"

@@ -64,8 +64,8 @@ var families = map[Kind][][]string{
 	Seq: {
 		{JavaList, "java.util.List", "java.util.Collection", "java.lang.Iterable"},
 		{"java.util.LinkedList", "java.util.Queue", "java.util.Deque"},
-		{"java.util.ArrayDeque"}, {"java.util.Vector"},
-		{JavaSet, "java.util.Set"}, {"java.util.LinkedHashSet"},
+		{"java.util.ArrayDeque"}, {"java.util.Vector"}, {"java.util.Stack"}, {"java.util.concurrent.CopyOnWriteArrayList"},
+		{JavaSet, "java.util.Set"}, {"java.util.LinkedHashSet"}, {"java.util.EnumSet"},
 		{"java.util.TreeSet", "java.util.SortedSet", "java.util.NavigableSet"},
 		{
 			ScalaList, immutable + "$colon$colon", immutable + "Nil$", immutable + "Seq", immutable + "Iterable",
@@ -77,15 +77,15 @@ var families = map[Kind][][]string{
 		{immutable + "Queue"}, {immutable + "ArraySeq"},
 		{mutable + "ArraySeq", mutable + "WrappedArray"},
 		{mutable + "ArrayBuffer", mutable + "Buffer", mutable + "Seq", mutable + "IndexedSeq"},
-		{mutable + "ListBuffer"}, {mutable + "HashSet", mutable + "Set"},
+		{mutable + "ListBuffer"}, {mutable + "HashSet", mutable + "Set"}, {mutable + "LinkedHashSet"},
 	},
 	Map: {
-		{JavaMap, "java.util.Map"}, {"java.util.LinkedHashMap"}, {"java.util.Hashtable"},
+		{JavaMap, "java.util.Map"}, {"java.util.LinkedHashMap"}, {"java.util.Hashtable"}, {"java.util.EnumMap"},
 		{"java.util.TreeMap", "java.util.SortedMap", "java.util.NavigableMap"},
 		{"java.util.concurrent.ConcurrentHashMap", "java.util.concurrent.ConcurrentMap"},
 		{ScalaMap, "scala.collection.Map"}, {immutable + "HashMap"}, {immutable + "ListMap"},
 		{immutable + "TreeMap", immutable + "SortedMap", "scala.collection.SortedMap"},
-		{mutable + "HashMap", mutable + "Map"},
+		{mutable + "HashMap", mutable + "Map"}, {mutable + "LinkedHashMap"},
 	},
 }
 

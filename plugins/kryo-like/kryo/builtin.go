@@ -96,8 +96,8 @@ func (i inheritance) applies(supertypes []string) bool {
 // defaults are in the order in which Kryo tries them.
 var defaults = []inheritance{
 	{within(immutable, "BitSet"), spec{codec: scalaBitSet{}}},
-	{within(immutable, "SortedSet"), spec{codec: sortedSet}},
-	{within(immutable, "SortedMap"), spec{codec: sortedMap}},
+	{within(immutable, "SortedSet"), sorted(sortedSet)},
+	{within(immutable, "SortedMap"), sorted(sortedMap)},
 	{within("scala.collection.", "immutable.Map mutable.Map"), spec{codec: scalaMap}},
 	{
 		within("scala.collection.", "immutable.Queue immutable.ListSet mutable.Buffer mutable.Queue mutable.Set"),
@@ -110,9 +110,9 @@ var defaults = []inheritance{
 	{within("java.", "nio.charset.Charset"), fields("name:utf")},
 	{within("java.", "util.Date"), spec{codec: date{}}},
 	{within("", "java.util.Calendar java.math.BigInteger java.math.BigDecimal scala.util.matching.Regex"), spec{codec: notBuiltIn}},
-	{within(javaUtil, "TreeSet"), spec{codec: treeSet}},
+	{within(javaUtil, "TreeSet"), sorted(treeSet)},
 	{within(javaUtil, "Collection List Set Queue AbstractCollection "+plainJavaSeqs), spec{codec: javaSeq}},
-	{within(javaUtil, "TreeMap"), spec{codec: treeMap}},
+	{within(javaUtil, "TreeMap"), sorted(treeMap)},
 	{within(javaUtil, "Map AbstractMap "+plainJavaMaps), spec{codec: javaMap}},
 }
 
@@ -156,7 +156,10 @@ func (l library) addJavaValues() {
 	l.add(javaUtil, "!regex.Pattern", fields("pattern:utf"))
 	l.add(javaUtil, "!Optional", fields("value"))
 	l.add(javaUtil, "!Currency", spec{codec: object{}, parts: parts("currencyCode:utf"), traits: acceptsNull})
-	l.add(javaUtil, "!OptionalInt !OptionalLong !OptionalDouble GregorianCalendar", spec{codec: notBuiltIn})
+	for name, form := range map[string]string{"Int": "fixed32", "Long": "fixed64", "Double": "double"} {
+		l.add(javaUtil+"Optional", "!"+name, spec{codec: optional{}, parts: parts("isPresent:boolean value:" + form)})
+	}
+	l.add(javaUtil, "GregorianCalendar", spec{codec: notBuiltIn})
 	l.add("java.", "!util.Locale text.SimpleDateFormat", spec{codec: javaInside})
 }
 
@@ -164,17 +167,17 @@ func (l library) addJavaCollections() {
 	l.add(javaUtil, "Collection List Set SortedSet NavigableSet Queue Deque Map SortedMap NavigableMap", spec{codec: abstract})
 	l.add(javaUtil, plainJavaSeqs, spec{codec: javaSeq})
 	l.add(javaUtil, plainJavaMaps, spec{codec: javaMap})
-	l.add(javaUtil, "TreeSet", spec{codec: treeSet})
-	l.add(javaUtil, "TreeMap", spec{codec: treeMap})
-	l.add(javaUtil, "PriorityQueue", spec{codec: collection{kind: value.Seq, extra: comparator}})
+	l.add(javaUtil, "TreeSet", sorted(treeSet))
+	l.add(javaUtil, "TreeMap", sorted(treeMap))
+	l.add(javaUtil, "PriorityQueue", sorted(collection{kind: value.Seq, extra: comparator}))
 	l.add(collections, "ReverseComparator", spec{codec: object{}, traits: singleton})
 	l.add(javaUtil, "BitSet", spec{codec: javaBitSet{}})
 	l.add(javaUtil, "Arrays$ArrayList", spec{codec: collection{kind: value.Seq, extra: componentClass}, family: value.JavaList})
 	l.add(javaUtil, "RegularEnumSet JumboEnumSet",
 		spec{codec: collection{kind: value.Seq, extra: enumClass}, family: javaUtil + "EnumSet"})
 	l.choose(javaUtil+"EnumSet", pickEnumSet)
-	// Kryo writes an EnumMap and the result of List.of, but cannot read them back.
-	l.choose(javaUtil+"EnumMap", always(javaUtil+"LinkedHashMap"))
+	l.choose(javaUtil+"EnumMap", pickEnumMap)
+	// Kryo writes the result of List.of, but cannot read it back.
 	for _, f := range []struct {
 		noun, family, immutables string
 		plain                    collection
@@ -310,8 +313,8 @@ func (l library) addScalaSetsAndMaps() {
 	}
 	l.add(mutable, either(v, "!HashSet", "HashSet")+" BitSet", spec{codec: scalaSeq})
 	l.add(mutable, "HashMap", spec{codec: scalaMap})
-	l.add(immutable, "!TreeSet", spec{codec: sortedSet})
-	l.add(immutable, "!TreeMap", spec{codec: sortedMap})
+	l.add(immutable, "!TreeSet", sorted(sortedSet))
+	l.add(immutable, "!TreeMap", sorted(sortedMap))
 	l.add(immutable, "BitSet$BitSet1 BitSet$BitSet2 BitSet$BitSetN", spec{codec: scalaBitSet{}, family: immutable + "BitSet"})
 	l.choose(immutable+"BitSet", always(immutable+"BitSet$BitSetN"))
 
@@ -329,9 +332,17 @@ func (l library) addScalaSetsAndMaps() {
 
 func (l library) addScalaWrappers() {
 	prefix, outer := wrappers(l.version), either(l.version, "", " $outer")
-	l.add(prefix, "SeqWrapper JListWrapper JMapWrapper", wrapper("underlying"+outer))
-	l.add(prefix, "MapWrapper", wrapper(strings.ReplaceAll(prefix, ".", "$")+"MapWrapper$$underlying"+outer))
-	l.add(prefix, "IterableWrapper", wrapper("underlying"))
+	const linkedMap = javaUtil + "LinkedHashMap"
+	l.add(prefix, "SeqWrapper", adapter("underlying"+outer, value.JavaList))
+	l.add(prefix, "JListWrapper", adapter("underlying"+outer, mutable+"ArrayBuffer"))
+	l.add(prefix, "JMapWrapper", adapter("underlying"+outer, mutable+"LinkedHashMap"))
+	l.add(prefix, "MapWrapper", adapter(strings.ReplaceAll(prefix, ".", "$")+"MapWrapper$$underlying"+outer, linkedMap))
+	l.add(prefix, "IterableWrapper", adapter("underlying", value.JavaList))
+	// These are not registered, and so inherit the serializer of their kind of collection.
+	l.add(prefix, "MutableBufferWrapper", spec{codec: javaSeq, family: value.JavaList})
+	l.add(prefix, "SetWrapper", spec{codec: javaSeq, family: javaUtil + "LinkedHashSet"})
+	l.add(prefix, "MutableMapWrapper", spec{codec: javaMap, family: linkedMap})
+	l.add(prefix, "JSetWrapper", spec{codec: scalaSeq, family: mutable + "LinkedHashSet"})
 	l.add("scala.collection.convert.", either(l.version, "", "Wrappers$"), moduleSpec)
 	l.add(immutable, "!Stream$Cons", wrapper("elements"))
 	l.add(immutable, "Stream$Empty$", spec{codec: collection{kind: value.Seq, count: alwaysEmpty}, family: value.ScalaList})

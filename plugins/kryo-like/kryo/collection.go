@@ -6,8 +6,8 @@ import "github.com/blockserde/blockserde/sdk/value"
 type collection struct {
 	kind  value.Kind // Seq or Map
 	count counting
-	// extra is one more thing that the bytes hold. A semantic stream drops it, and
-	// an exact one has a note of it and the collection.
+	// extra is one more thing that the bytes hold. An exact stream has a note of it
+	// and the collection. A semantic one drops it, unless it is a custom order.
 	extra extra
 	// tuples tells that each entry of a map is a Tuple2, which has an identity.
 	// So an exact stream has a Seq of those.
@@ -34,18 +34,25 @@ const (
 )
 
 func (e extra) precedesCount() bool { return e == comparator || e == enumClass }
+func (e extra) isOrder() bool       { return e == comparator || e == ordering }
 
 func (l collection) read(in *Input, c *class) {
-	if in.exact && l.extra != noExtra {
+	shown := in.exact
+	switch {
+	case l.extra == noExtra:
+	case shown:
 		in.w.Note(c.name, 2)
+	case l.hasCustomOrder(in):
+		in.w.Object(c.literal, 2)
+		shown = true
 	}
 	var constants *class
 	if l.extra.precedesCount() {
-		constants = l.readExtra(in, c)
+		constants = l.readExtra(in, c, shown)
 	}
 	n := l.readCount(in)
 	if l.extra != noExtra && !l.extra.precedesCount() {
-		l.readExtra(in, c)
+		l.readExtra(in, c, shown)
 	}
 	asMap := l.kind == value.Map && (!l.tuples || !in.exact)
 	if asMap {
@@ -80,9 +87,9 @@ func (l collection) readCount(in *Input) int {
 }
 
 // readExtra returns the extra if that is a class.
-func (l collection) readExtra(in *Input, c *class) *class {
-	if l.extra == comparator || l.extra == ordering {
-		if in.exact {
+func (l collection) readExtra(in *Input, c *class, shown bool) *class {
+	if l.extra.isOrder() {
+		if shown {
 			in.Value()
 		} else {
 			in.discard(in.Value)
@@ -95,7 +102,7 @@ func (l collection) readExtra(in *Input, c *class) *class {
 		element.read(in, element)
 	case element == nil || l.extra == enumClass && len(element.literal.Constants) == 0:
 		in.corrupt("a %s lacks the class of its elements", c.name)
-	case in.exact:
+	case shown:
 		in.w.ClassName(in.w.Named(element.name))
 	}
 	return element
@@ -120,7 +127,7 @@ func (in *Input) entry(c *class) {
 }
 
 func (l collection) write(out *Output, c *class) {
-	noted := l.extra != noExtra && out.openNote(c, 2)
+	noted := l.extra != noExtra && out.openNote(c, 2) || l.extra.isOrder() && out.openOrdered(c)
 	extraAt := out.r.Pos()
 	if noted {
 		out.r.Skip()
@@ -179,7 +186,7 @@ func (l collection) writeCount(out *Output, c *class, n int) {
 
 // copyExtra writes the extra from its token, and returns it if it is a class.
 func (l collection) copyExtra(out *Output, c *class) *class {
-	if l.extra == comparator || l.extra == ordering {
+	if l.extra.isOrder() {
 		out.Value()
 		return nil
 	}
@@ -212,6 +219,14 @@ func (l collection) inventExtra(out *Output, c *class, n int) (element *class) {
 		out.class(element)
 	}
 	return element
+}
+
+// pickEnumMap stands a plain map in for an EnumMap, which Kryo cannot read back.
+func pickEnumMap(out *Output, _ int) string {
+	if out.staticType().Name == javaUtil+"EnumMap" {
+		out.refuse("Spark's Kryo cannot read an EnumMap; declare a java.util.Map, or use JavaSerializer")
+	}
+	return javaUtil + "LinkedHashMap"
 }
 
 // pickEnumSet stands a plain set in for an empty one whose enum is not known.

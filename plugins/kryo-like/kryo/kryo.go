@@ -57,11 +57,13 @@ func Classes(opts ...Option) []sdk.Class {
 	capabilities := sdk.Capabilities{
 		Order: value.ByName, Relocation: true, Concatenation: true, Exact: true, RegistratorKey: registratorKey,
 	}
+	named := capabilities
+	named.ShortName = "kryo"
 	forSQL := func(conf sdk.Conf) (sdk.Serializer, error) {
 		return o.newSerializer(conf.With(referencesKey, "false").With(requiredKey, "false"))
 	}
 	return []sdk.Class{
-		sdk.SerializerClass("org.apache.spark.serializer.KryoSerializer", sdk.WithConf(o.newSerializer)).With(capabilities),
+		sdk.SerializerClass("org.apache.spark.serializer.KryoSerializer", sdk.WithConf(o.newSerializer)).With(named),
 		sdk.SerializerClass("org.apache.spark.sql.execution.SparkSqlSerializer", sdk.WithConf(forSQL)).With(capabilities),
 	}
 }

@@ -158,17 +158,53 @@ func (out *Output) openObject(c *class) []value.Slot {
 	return slots
 }
 
-func (object) write(out *Output, c *class) {
+// openFields opens an object that must have the fields of class c.
+func (out *Output) openFields(c *class) {
 	slots := out.openObject(c)
 	if len(slots) != len(c.fields) {
 		out.otherFields(c, slots)
 	}
 	for i := range c.fields {
-		f := &c.fields[i]
-		if slots[i].Field == nil || slots[i].Field.Name != f.Name {
+		if slots[i].Field == nil || slots[i].Field.Name != c.fields[i].Name {
 			out.otherFields(c, slots)
 		}
-		out.field(c, f)
+	}
+}
+
+func (object) write(out *Output, c *class) {
+	out.openFields(c)
+	for i := range c.fields {
+		out.field(c, &c.fields[i])
+	}
+}
+
+// optional is the codec of OptionalInt and its kin: a boolean and, if that is
+// true, the number.
+type optional struct{}
+
+func (optional) read(in *Input, c *class) {
+	in.w.Object(c.literal, len(c.fields))
+	number, isPresent := &c.fields[1], in.Bool()
+	switch in.w.Bool(isPresent); {
+	case isPresent:
+		in.field(number)
+	case number.bare == value.Int:
+		in.w.Int(0)
+	case number.bare == value.Long:
+		in.w.Long(0)
+	default:
+		in.w.Double(0)
+	}
+}
+
+func (optional) write(out *Output, c *class) {
+	out.openFields(c)
+	out.expect(value.Bool, c)
+	isPresent := out.r.Bool()
+	if out.Bool(isPresent); isPresent {
+		out.field(c, &c.fields[1])
+	} else {
+		out.r.Skip()
 	}
 }
 
@@ -226,45 +262,6 @@ func (out *Output) zero(f *field) {
 		size = 1
 	}
 	out.buf = append(out.buf, make([]byte, size)...)
-}
-
-// view is the codec of a class that an exact stream shows as its fields, and a
-// semantic stream as what it means.
-type view struct {
-	show func(in *Input, c *class)
-	// build is nil if only another class is written for that meaning.
-	build func(out *Output, c *class)
-}
-
-func (v view) read(in *Input, c *class) {
-	if in.exact {
-		object{}.read(in, c)
-		return
-	}
-	v.show(in, c)
-}
-
-func (v view) write(out *Output, c *class) {
-	if v.build == nil || out.r.Peek() == value.Object {
-		object{}.write(out, c)
-		return
-	}
-	v.build(out, c)
-}
-
-// wrapper returns the spec of a class that means what its first part holds.
-func wrapper(list string) spec {
-	all := parts(list)
-	wrapped, _, _ := strings.Cut(string(all[0]), ":")
-	return spec{parts: all, codec: view{show: func(in *Input, c *class) {
-		for i := range c.fields {
-			if f := &c.fields[i]; f.Name == wrapped {
-				in.field(f)
-			} else {
-				in.discardField(f)
-			}
-		}
-	}}}
 }
 
 // module is the codec of a Scala object, which has no body whatever it holds.

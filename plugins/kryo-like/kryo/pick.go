@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/blockserde/blockserde/plugins/internal/jtime"
-	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -175,14 +174,16 @@ func title(k value.Kind) string { return strings.ToUpper(k.String()[:1]) + k.Str
 // collectionTokenSize is the size of a Seq or Map token.
 const collectionTokenSize = 9
 
-// staticElement returns the declared type of the elements or keys of the
-// collection that has just been opened, or any.
-func (out *Output) staticElement() value.Type {
+// staticType returns the declared type of the collection that has just been opened, or any.
+func (out *Output) staticType() value.Type {
 	if out.static == nil || out.staticAt+collectionTokenSize != out.r.Pos() {
 		return value.Type{}
 	}
-	return out.static.Arg(0)
+	return *out.static
 }
+
+// staticElement returns the declared type of that collection's elements or keys.
+func (out *Output) staticElement() value.Type { return out.staticType().Arg(0) }
 
 // commonKind returns the kind of the n elements of the collection that has just
 // been opened, if all are strings or one primitive. It leaves them unread.
@@ -201,26 +202,4 @@ func (out *Output) commonKind(n int) value.Kind {
 		return value.Invalid
 	}
 	return k
-}
-
-// ordering returns the Scala object that orders the n elements or keys of the
-// collection that has just been opened.
-func (out *Output) ordering(c *class, n int) string {
-	element := out.staticElement()
-	if n > 0 {
-		element = value.Type{Name: out.peekClass().name}
-	}
-	const prefix = "scala.math.Ordering$"
-	switch k := element.Kind(); {
-	case (k == value.Float || k == value.Double) && out.table.version == sdk.Spark41:
-		return prefix + "Deprecated" + title(k) + "Ordering$"
-	case k.IsPrimitive():
-		return prefix + title(k) + "$"
-	case k == value.Decimal && strings.HasPrefix(element.Name, "scala."):
-		return prefix + value.SimpleName(element.Name) + "$"
-	case k == value.String || n == 0: // an empty collection equals any other
-		return prefix + "String$"
-	}
-	out.refuse("a %s holds its Ordering, and none is known for %v; write an unsorted collection", c.name, element)
-	return ""
 }

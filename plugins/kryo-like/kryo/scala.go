@@ -74,6 +74,8 @@ const (
 	rangeParts = "end:int isEmpty:boolean scala$collection$immutable$Range$$lastElement:int " +
 		"scala$collection$immutable$Range$$numRangeElements:int start:int step:int"
 	intTokenSize = 5
+	// impliedIntSize is what an element of a range costs: its token, and as much as JSON makes of it.
+	impliedIntSize = intTokenSize + len("2147483647,")
 )
 
 func showRange(in *Input, c *class) {
@@ -83,7 +85,7 @@ func showRange(in *Input, c *class) {
 	} else if count <= 0 || int64(start)+int64(count-1)*int64(step) != int64(last) {
 		in.corrupt("a range from %d to %d by %d has %d elements", start, last, step, count)
 	}
-	in.expand(min(in.count(count), math.MaxInt/2/intTokenSize) * intTokenSize)
+	in.expand(min(in.count(count), math.MaxInt/2/impliedIntSize) * impliedIntSize)
 	in.w.Seq(c.semantic, int(count))
 	for i := range count {
 		in.w.Int(start + i*step)

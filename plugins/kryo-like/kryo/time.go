@@ -35,6 +35,9 @@ func (d date) write(out *Output, c *class) {
 	if seconds < math.MinInt64/1000-1 || seconds > math.MaxInt64/1000 || time.UnixMilli(millis).Unix() != seconds {
 		out.refuse("a %s cannot lie %d seconds from 1970", c.name, seconds)
 	}
+	if !d.nanos && nanos%1e6 != 0 {
+		out.refuse("a %s holds milliseconds, and the time has %d nanoseconds", c.name, nanos)
+	}
 	if out.Long(millis, true); d.nanos {
 		out.Int(nanos, true)
 	}

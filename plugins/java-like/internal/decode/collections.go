@@ -78,7 +78,7 @@ func backed(array, size, class string) converter {
 
 func (d *decoder) unboxed(class string, array *node) bool {
 	width := array.primitive.Width()
-	d.out.Seq(d.out.Named(class), array.size/width)
+	d.out.Seq(d.shownAs(class), array.size/width)
 	for b := d.bytesOf(array); len(b) > 0; b = b[width:] {
 		d.primitive(array.primitive, bigEndian(b[:width]))
 	}
@@ -89,13 +89,35 @@ func (d *decoder) unboxed(class string, array *node) bool {
 func wrapper(field string) converter {
 	return func(d *decoder, n *node) bool {
 		inner := d.object(d.field(n, field))
-		if inner == nil || inner.layout.form != convertedForm {
+		// Where a chain of views fails at its end, each of them walks the rest again.
+		if inner == nil || inner.layout.form != convertedForm || !d.spend(4*visit) {
 			return false
 		}
 		ok := d.deeper() && inner.layout.convert(d, inner)
 		d.depth--
 		return ok
 	}
+}
+
+// adapter converts what asJava or asScala makes to a collection of the class,
+// since one of the class that it wraps would not fit its place.
+func adapter(class string) converter {
+	const field = "underlying"
+	wrapped := wrapper(field)
+	return func(d *decoder, n *node) bool {
+		d.adapted = cmp.Or(d.adapted, class)
+		defer func() { d.adapted = "" }()
+		if _, isEmpty := emptyModules[d.className(d.field(n, field))]; isEmpty {
+			return d.collection(class, nil)
+		}
+		return wrapped(d, n)
+	}
+}
+
+// shownAs returns the class for a collection's token: its own, or that of an adapter around it.
+func (d *decoder) shownAs(class string) *value.Class {
+	class, d.adapted = cmp.Or(d.adapted, class), ""
+	return d.out.Named(class)
 }
 
 // arrayList goes by the size field, since old JDKs put the capacity in the block.
@@ -149,7 +171,7 @@ func (d *decoder) enumMap(n *node) bool {
 // since no key is there to tell an encoder.
 func (d *decoder) emptyOf(class string, enum item) *value.Class {
 	n := d.content(enum, classNode)
-	if n == nil {
+	if n == nil || d.adapted != "" {
 		return nil
 	}
 	l := n.layout

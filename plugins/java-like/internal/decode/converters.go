@@ -2,6 +2,7 @@ package decode
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -29,6 +30,22 @@ func init() {
 	}
 	addJavaCollections()
 	addScalaCollections()
+	addAdapters("scala.collection.convert.JavaCollectionWrappers$")
+	addAdapters("scala.collection.convert.Wrappers$")
+}
+
+func addAdapters(prefix string) {
+	for names, class := range map[string]string{
+		"SeqWrapper MutableSeqWrapper MutableBufferWrapper IterableWrapper": value.JavaList,
+		"JListWrapper JCollectionWrapper JIterableWrapper":                  mutable + "ArrayBuffer",
+
+		"SetWrapper MutableSetWrapper": util + "LinkedHashSet", "MapWrapper MutableMapWrapper": util + "LinkedHashMap",
+		"JSetWrapper": mutable + "LinkedHashSet", "JMapWrapper": mutable + "LinkedHashMap",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			converters[prefix+name] = adapter(class)
+		}
+	}
 }
 
 func addJavaCollections() {

@@ -35,9 +35,10 @@ type decoder struct {
 	start     int64
 	firstPos  value.Pos
 	depth     int
-	work      int  // bytes' worth of effort in this record that left no tokens
-	aborted   bool // the record met the mark of an aborted write
-	exception bool // the next record is that write's exception
+	adapted   string // the class that the next collection is shown as
+	work      int    // bytes' worth of effort in this record that left no tokens
+	aborted   bool   // the record met the mark of an aborted write
+	exception bool   // the next record is that write's exception
 
 	graph
 	guesses

@@ -62,7 +62,7 @@ func (d *decoder) collectionProxy(n *node) bool {
 	if head, _ := d.head(d.written(n)); string(head) == "\xff\xff\xff\xff" {
 		items, ok = d.before(wire.SerializeEnd, items)
 	}
-	if !ok || class == "" {
+	if !ok || class == "" || !d.spend(len(items)) {
 		return false
 	}
 	if !isMap(class) {
@@ -192,7 +192,7 @@ func (d *decoder) scalaRange(n *node) bool {
 	if size < 0 || size > math.MaxUint16 {
 		return false
 	}
-	d.out.Seq(d.out.Named(immutable+"Range"), size)
+	d.out.Seq(d.shownAs(immutable+"Range"), size)
 	for i := range size {
 		d.out.Int(int32(next + i*step))
 	}

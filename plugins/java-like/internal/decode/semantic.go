@@ -1,9 +1,6 @@
 package decode
 
-import (
-	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
-	"github.com/blockserde/blockserde/sdk/value"
-)
+import "github.com/blockserde/blockserde/sdk/value"
 
 // A converter emits an object as the token that it stands for. If the object is
 // not as expected, or the token would lose some of it, it emits nothing and
@@ -115,21 +112,21 @@ func (d *decoder) data(items []item) {
 	}
 }
 
+// emptyModules gives the family of each Scala object that is an empty collection.
+var emptyModules = map[string]string{
+	immutable + "Nil$":                  value.ScalaList,
+	immutable + "Set$EmptySet$":         value.ScalaSet,
+	immutable + "ListSet$EmptyListSet$": immutable + "ListSet",
+	immutable + "Map$EmptyMap$":         value.ScalaMap,
+	immutable + "ListMap$EmptyListMap$": immutable + "ListMap",
+}
+
 func (d *decoder) module(l *layout) {
-	switch l.class.Name {
-	case "scala.None$":
+	if l.class.Name == "scala.None$" {
 		d.out.None()
-	case wire.Immutable + "Nil$":
-		d.seq(value.ScalaList, nil)
-	case wire.Immutable + "Set$EmptySet$":
-		d.seq(value.ScalaSet, nil)
-	case wire.Immutable + "ListSet$EmptyListSet$":
-		d.seq(wire.Immutable+"ListSet", nil)
-	case wire.Immutable + "Map$EmptyMap$":
-		d.pairs(value.ScalaMap, nil)
-	case wire.Immutable + "ListMap$EmptyListMap$":
-		d.pairs(wire.Immutable+"ListMap", nil)
-	default:
+	} else if family, isEmpty := emptyModules[l.class.Name]; isEmpty {
+		d.collection(family, nil)
+	} else {
 		d.out.Object(l.asModule(), 0)
 	}
 }
@@ -159,7 +156,7 @@ func (d *decoder) seq(class string, items []item) bool {
 	if !d.areValues(items, len(items)) {
 		return false
 	}
-	d.out.Seq(d.out.Named(class), len(items))
+	d.out.Seq(d.shownAs(class), len(items))
 	d.each(items)
 	return true
 }
@@ -169,7 +166,7 @@ func (d *decoder) pairs(class string, items []item) bool {
 	if len(items)%2 != 0 || !d.areValues(items, len(items)/2) {
 		return false
 	}
-	d.out.Map(d.out.Named(class), len(items)/2)
+	d.out.Map(d.shownAs(class), len(items)/2)
 	d.each(items)
 	return true
 }

@@ -113,6 +113,9 @@ func (e *encoder) instant(at value.Pos, class string, seconds int64, nanos int32
 		e.date(at, class, seconds, 0)
 		e.out.Int(int(nanos))
 	case util + "Date", "java.sql.Date", "java.sql.Time":
+		if nanos%1e6 != 0 {
+			e.unsupported("a %s holds milliseconds, and the time has %d nanoseconds", class, nanos)
+		}
 		e.date(at, class, seconds, int64(nanos/1e6))
 	default:
 		e.unsupported("%s cannot be written from a time", class)
