@@ -115,7 +115,7 @@ func startError(err error) error {
 	case errors.Is(err, os.ErrPermission):
 		return fmt.Errorf("cannot be run: %w; run chmod +x on it, and keep it off file systems mounted noexec", err)
 	case errors.Is(err, syscall.ENOEXEC):
-		return fmt.Errorf("cannot be run: %w; build it for %s/%s, or begin a script with #!", err, runtime.GOOS, runtime.GOARCH)
+		return fmt.Errorf("cannot be run: %w; build it for %s/%s, or give a script its #! line", err, runtime.GOOS, runtime.GOARCH)
 	}
 	return fmt.Errorf("cannot be run: %w", err)
 }

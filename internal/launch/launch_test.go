@@ -377,7 +377,7 @@ func TestOrdinaryPlacesAreAccepted(t *testing.T) {
 			t.Errorf("in a directory of mode %v: got %q", mode, got)
 		}
 		check(t, os.Chmod(filepath.Dir(target.Path), 0o777))
-		mustFail(t, link, "chmod go-w "+filepath.Dir(target.Path))
+		_ = mustFail(t, link, "chmod go-w "+filepath.Dir(target.Path))
 	}
 }
 
