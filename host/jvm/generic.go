@@ -67,12 +67,17 @@ type Collection struct {
 	// Class is a name such as [value.ScalaList] or "[Ljava.lang.String;".
 	Class    string
 	Elements []any
+	// Layout is nil unless the data says more of the class than its name, such as
+	// the enum of an empty EnumSet.
+	Layout *value.Class
 }
 
 // Mapping is a map in its stored order, with keys that Go need not be able to hash.
 type Mapping struct {
 	Class   string
 	Entries []Entry
+	// Layout is as in [Collection].
+	Layout *value.Class
 }
 
 // Entry is a key of a [Mapping] and its value.

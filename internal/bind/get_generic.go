@@ -175,7 +175,7 @@ func (g *genericReader) getCollection(d *Decoding, v reflect.Value) *failure {
 		return f
 	}
 	elements := make([]any, n)
-	set(v, jvm.Collection{Class: class.Name, Elements: elements})
+	set(v, jvm.Collection{Class: class.Name, Elements: elements, Layout: ifDescribed(class)})
 	for i := range elements {
 		if f := g.getAny(d, &elements[i]); f != nil {
 			return f.atIndex(i)
@@ -184,13 +184,21 @@ func (g *genericReader) getCollection(d *Decoding, v reflect.Value) *failure {
 	return d.leave()
 }
 
+// ifDescribed returns a collection's class if its name alone would lose some of it.
+func ifDescribed(class *value.Class) *value.Class {
+	if len(class.Fields) != 1 || class.Fields[0].Name != "key" {
+		return nil
+	}
+	return class
+}
+
 func (g *genericReader) getMapping(d *Decoding, v reflect.Value) *failure {
 	class, n := d.r.Map()
 	if f := d.enterCollection(n); f != nil {
 		return f
 	}
 	entries := make([]jvm.Entry, n)
-	set(v, jvm.Mapping{Class: class.Name, Entries: entries})
+	set(v, jvm.Mapping{Class: class.Name, Entries: entries, Layout: ifDescribed(class)})
 	for i := range entries {
 		if f := g.getAny(d, &entries[i].Key); f != nil {
 			return f.atKeyOf(i)

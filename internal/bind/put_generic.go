@@ -99,8 +99,10 @@ func (g *genericWriter) putProduct(e *Encoding, v reflect.Value) *failure {
 func tupleName(n int) string { return value.TupleOf(make([]value.Type, n)...).Name }
 
 // class returns the class that a collection names, or else the declared or usual one.
-func (g *genericWriter) class(e *Encoding, name, usual string) *value.Class {
+func (g *genericWriter) class(e *Encoding, layout *value.Class, name, usual string) *value.Class {
 	switch {
+	case layout != nil && layout.Name == name:
+		return layout
 	case name != "":
 	case g.declared.IsAny():
 		name = usual
@@ -115,7 +117,7 @@ func (g *genericWriter) putCollection(e *Encoding, v reflect.Value) *failure {
 	if f := e.enterCollection(len(c.Elements)); f != nil {
 		return f
 	}
-	e.w.Seq(g.class(e, c.Class, value.JavaList), len(c.Elements))
+	e.w.Seq(g.class(e, c.Layout, c.Class, value.JavaList), len(c.Elements))
 	for i, element := range c.Elements {
 		if f := g.args[0].putAny(e, element); f != nil {
 			return f.atIndex(i)
@@ -129,7 +131,7 @@ func (g *genericWriter) putMapping(e *Encoding, v reflect.Value) *failure {
 	if f := e.enterCollection(len(m.Entries)); f != nil {
 		return f
 	}
-	e.w.Map(g.class(e, m.Class, value.JavaMap), len(m.Entries))
+	e.w.Map(g.class(e, m.Layout, m.Class, value.JavaMap), len(m.Entries))
 	for i, entry := range m.Entries {
 		if f := g.args[0].putAny(e, entry.Key); f != nil {
 			return f.atKeyOf(i)

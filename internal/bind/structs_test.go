@@ -271,3 +271,14 @@ func TestKryosOwnFormsOutrankTheClassPath(t *testing.T) {
 		same(t, []*value.Class{own}, b.Classes)
 	}
 }
+
+func TestGenericCollectionsKeepTheirEnum(t *testing.T) {
+	s, key := newSetup(jvm.NewRegistry()), []value.Field{{Name: "key", Type: value.Type{Name: "a.Color"}}}
+	set, mapping := &value.Class{Name: "java.util.EnumSet", Fields: key}, &value.Class{Name: "java.util.EnumMap", Fields: key}
+	generic := must(decode[any](s, tokens(func(w *value.Writer) {
+		w.Tuple(2)
+		w.Seq(set, 0)
+		w.Map(mapping, 0)
+	})))
+	same(t, []*value.Class{set, mapping}, must(encode(s, generic)).Classes)
+}
