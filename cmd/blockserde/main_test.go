@@ -29,6 +29,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DEMO", demo)
 			env.Setenv("JAR", jar)
+			env.Setenv("RELEASED", filepath.Join(demo, "../released"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},

@@ -114,7 +114,7 @@ var faults = map[sdk.Role][]struct{ fault, caughtBy, saying string }{
 		{"panics at a bad length", "damage", "index out of range"},
 		{"hangs at a bad length", "damage", "hung"},
 		{"declares another magic", "magic", "input: 61"},
-		{"stops after one stream", "concatenation", "input: 61"},
+		{"stops after one stream", "concatenation", "before its input ended"},
 		{"ignores its checksum", "checksum", "went unnoticed"},
 		{"does not miss the end mark", "end-mark", "cut after 4 bytes"},
 		{"shares a buffer", "concurrency", "streams open at once"},
