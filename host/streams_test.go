@@ -219,3 +219,23 @@ func TestOneRecordFarLargerThanAMessage(t *testing.T) {
 		}
 	})
 }
+
+// A long stream is decoded ahead of its caller, in batches that are reused.
+func TestRecordsOfALongStreamCanBeKept(t *testing.T) {
+	everywhere(t, func(t *testing.T, isolation settings) {
+		m := openEnv(t, confOf(isolation, settings{config.KeySerializer: config.KryoSerializer})).Manager()
+		var want []jvm.Tuple3[int64, string, float64]
+		for i := range 30_000 {
+			text := strings.Repeat([]string{"a", "b", "é"}[i%3*(i/15_000)], i%41)
+			if i%10_000 == 9_000 {
+				text = strings.Repeat("large", 300_000+i)
+			}
+			want = append(want, jvm.Tuple3[int64, string, float64]{V1: int64(i), V2: text, V3: float64(-i)})
+		}
+		buffer := must(host.SerializePlain(t.Context(), m, shuffle, slices.Values(want)))
+		got, err := gather(host.Read[jvm.Tuple3[int64, string, float64]](t.Context(), m, shuffle, buffer.NewReader()))
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%d records, which differ (%v)", len(got), err)
+		}
+	})
+}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/blockserde/blockserde/host"
 	"github.com/blockserde/blockserde/host/config"
+	"github.com/blockserde/blockserde/plugins/codecs/lz4"
+	"github.com/blockserde/blockserde/plugins/java-like/java"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sparkfile"
 )
@@ -43,6 +45,18 @@ func TestEncryptedPartitionsAreFoundWithoutTheirIndex(t *testing.T) {
 	base := writeShuffle(t, env)
 	check(t, os.Remove(base+".index"))
 	if got := decode(t, env, sparkfile.Options{}, base+".data"); string(got.json) != shuffleJSON || got.err != nil {
+		t.Errorf("got %q, %v", got.json, got.err)
+	}
+}
+
+func TestWithoutItsIndexAShuffleNeedsACodecThatConcatenates(t *testing.T) {
+	base := writeShuffle(t, newEnv(t, nil, nil))
+	check(t, os.Remove(base+".index"))
+	single := lz4.Class().With(sdk.Capabilities{Magic: lz4.Class().Info().Magic})
+	env, err := host.New(t.Context(), new(config.Config).Set(config.KeyIsolation, "linked"), host.WithClasses([]sdk.Class{java.Class(), single}))
+	check(t, err)
+	defer env.Close()
+	if got := decode(t, env, sparkfile.Options{}, base+".data"); !errors.Is(got.err, sdk.ErrUnsupported) || len(got.json) > 0 {
 		t.Errorf("got %q, %v", got.json, got.err)
 	}
 }

@@ -56,7 +56,7 @@ type Options struct {
 
 	// Warn, if not nil, gets what does not stop the reading.
 	Warn func(error)
-	// Progress, if not nil, gets each number of stored bytes read.
+	// Progress, if not nil, gets each number of stored bytes read, from any goroutine.
 	Progress func(bytes int)
 }
 

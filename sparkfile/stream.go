@@ -135,6 +135,9 @@ func (f *File) open(ctx context.Context, s *stream) (err error) {
 	if s.codec, err = f.pickCodec(ctx, s.outer); err != nil {
 		return err
 	}
+	if err := f.checkJoined(ctx, s); err != nil {
+		return err
+	}
 	if s.codec != "" {
 		if r, err = s.keep(f.env.Manager().WrapReader(ctx, f.block, s.ready(r), host.Plain(), host.WithCodec(s.codec))); err != nil {
 			return err
@@ -142,6 +145,20 @@ func (f *File) open(ctx context.Context, s *stream) (err error) {
 	}
 	s.head, s.content = peek(io.TeeReader(r, &s.contentBytes))
 	return f.settleEventLog(s.head)
+}
+
+// checkJoined refuses partitions that lie back to back under a codec that might
+// stop after the first.
+func (f *File) checkJoined(ctx context.Context, s *stream) error {
+	if f.Format != Shuffle || s.partition != NoPartition || s.codec == "" || f.encrypted() {
+		return nil
+	}
+	codec, err := f.find(ctx, sdk.RoleCodec, s.codec)
+	if err != nil || codec.Concatenation {
+		return err
+	}
+	return containerError(sdk.ErrUnsupported, "shuffle index", -1,
+		"%s does not read streams that lie back to back; put the .index beside the .data file", codec.Name)
 }
 
 // decrypt leaves out the cipher for a file that is not named as a block and visibly

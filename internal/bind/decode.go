@@ -42,11 +42,12 @@ func (b *Binder) NewDecoding(r *value.Reader, limits value.Limits) *Decoding {
 
 // Decoder reads values of one Go type.
 type Decoder[T any] struct {
-	d      *Decoding
-	direct func(*Decoding) T // for the plain types, at a token of their kind
-	plan   *getter
-	record T // gives the value an address without an allocation
-	value  reflect.Value
+	d       *Decoding
+	direct  func(*Decoding) T // for the plain types, at a token of their kind
+	plan    *getter
+	record  T // gives the value an address without an allocation
+	value   reflect.Value
+	address mem.Address
 }
 
 // DecoderOf returns a handle that reads a T.
@@ -58,6 +59,7 @@ func DecoderOf[T any](d *Decoding) (*Decoder[T], error) {
 	}
 	dec := &Decoder[T]{d: d, plan: plan}
 	dec.value = reflect.ValueOf(&dec.record).Elem()
+	dec.address = mem.AddressOf(dec.value)
 	if dec.direct, _ = directReaders[plan.kind].(func(*Decoding) T); strconv.IntSize == 64 && dec.direct == nil {
 		dec.direct, _ = any(readInt).(func(*Decoding) T)
 	}
@@ -86,7 +88,11 @@ func (dec *Decoder[T]) Decode() (T, error) {
 		v := dec.direct(d)
 		return v, d.r.Err()
 	}
+	if dec.plan.flat != nil && d.flatTuple(dec.plan.flat, dec.address) {
+		return dec.record, d.r.Err()
+	}
 	var zero T
+	dec.record = zero
 	err := d.record(dec.plan, dec.value)
 	v := dec.record
 	if dec.record = zero; err != nil {
@@ -192,4 +198,17 @@ func (d *Decoding) align(width int) {
 	d.arena = d.arena[:min((len(d.arena)+width-1)&-width, cap(d.arena))]
 }
 
-func (d *Decoding) text(b []byte) string { return mem.String(d.clone(b)) }
+// shortText is the size up to which moving a fixed block beats a call of memmove,
+// with its branches on a length that varies.
+const shortText = 32
+
+func (d *Decoding) text(b []byte) string {
+	start := len(d.arena)
+	if len(b) > shortText || cap(b) < shortText || cap(d.arena)-start <= shortText {
+		return mem.String(d.clone(b))
+	}
+	block, room := [shortText]byte(b[:shortText]), d.arena[start:start+shortText]
+	*(*[shortText]byte)(room) = block
+	d.arena = d.arena[:start+len(b)]
+	return mem.String(room[:len(b)])
+}

@@ -14,6 +14,8 @@ type getter struct {
 	get getFunc
 	// kind is the primitive or String that the Go type is, if it is just that.
 	kind value.Kind
+	// flat holds the fields of a tuple that has only such types.
+	flat []structTarget
 }
 
 func (p *plans) getterFor(t reflect.Type) (*getter, *failure) {

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -51,6 +52,9 @@ func (c *compiler) getStruct(plan *getter, t reflect.Type) (getFunc, *failure) {
 			s.fields[m] = structTarget{field, plainFieldOf(t, m, field.kind), m.index, "." + m.goName}
 			s.positional = append(s.positional, s.fields[m])
 		}
+	}
+	if s.isTuple && !slices.ContainsFunc(s.positional, func(t structTarget) bool { return t.plain == value.Invalid }) {
+		plan.flat = s.positional
 	}
 	return s.get, nil
 }

@@ -81,3 +81,17 @@ func (d *Decoding) getPlain(base mem.Address, targets []structTarget, i int) int
 	}
 	return i
 }
+
+// flatTuple reads a record that is a tuple of plain fields, which needs no
+// bookkeeping. If its tokens are of other kinds, it goes back and reports false.
+func (d *Decoding) flatTuple(targets []structTarget, base mem.Address) bool {
+	if d.r.Peek() != value.Tuple {
+		return false
+	}
+	start := d.r.Pos()
+	if d.r.Tuple() == len(targets) && d.getPlain(base, targets, 0) == len(targets) {
+		return true
+	}
+	d.r.Jump(start)
+	return false
+}

@@ -22,7 +22,11 @@ func Decode(ctx context.Context, job Job, r io.Reader) (sdk.Decoder, error) {
 	if job.isSplit() {
 		return DecodeInSteps(ctx, job, r)
 	}
-	return job.Serializer.Provider().Decode(ctx, job, r)
+	decoder, err := job.Serializer.Provider().Decode(ctx, job, r)
+	if _, linked := job.Serializer.Provider().(*Local); linked && err == nil && NeverWaits(r) {
+		return &aheadDecoder{Decoder: decoder}, nil
+	}
+	return decoder, err
 }
 
 func (j Job) isSplit() bool {

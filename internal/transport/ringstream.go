@@ -9,7 +9,8 @@ const (
 	// frameCharge is what a frame costs in credit beyond its length, so that
 	// credit bounds empty frames too.
 	frameCharge = 512
-	// A stream is small while it has cost less. Only a small one spins.
+	// A stream is small while it has cost less. Only a small one spins, or one that
+	// has the ring to itself.
 	smallStream = 32 << 10
 )
 
@@ -19,6 +20,7 @@ type ringStream struct {
 	id      uint32
 	ctx     context.Context
 	arrived chan struct{}
+	sent    int // by the host
 	// Under ring.mu:
 	inbox  []*Frame
 	first  [2]*Frame // room for a small stream's inbox
@@ -72,7 +74,7 @@ func (s *ringStream) take() (f *Frame, small bool, err error) {
 		s.ring.drain()
 	}
 	if len(s.inbox) == 0 {
-		return nil, s.moved < smallStream, s.ring.err
+		return nil, s.moved < smallStream && s.sent < smallStream || len(s.ring.streams) == 1, s.ring.err
 	}
 	f = s.inbox[0]
 	s.inbox = s.inbox[:copy(s.inbox, s.inbox[1:])]
@@ -80,9 +82,9 @@ func (s *ringStream) take() (f *Frame, small bool, err error) {
 }
 
 // await returns the next frame, or nil after patience.
-func (s *ringStream) await(patience time.Duration, maySpin bool) (*Frame, error) {
+func (s *ringStream) await(patience time.Duration) (*Frame, error) {
 	f, small, err := s.take()
-	if small && maySpin && err == nil {
+	if small && err == nil {
 		s.ring.spin(func() bool { return len(s.inbox) > 0 })
 		f, _, err = s.take()
 	}
@@ -128,8 +130,8 @@ func (r *Ring) Open(ctx context.Context, window int) Lane {
 // ringLane is the host's end.
 type ringLane struct {
 	*ringStream
-	window, owed, sent int
-	ended              bool
+	window, owed int
+	ended        bool
 }
 
 func (l *ringLane) Send(f *Frame) error {
@@ -145,7 +147,7 @@ func (l *ringLane) Recv(patience time.Duration) (f *Frame, err error) {
 	if patience == 0 {
 		f, _, err = l.take()
 	} else {
-		f, err = l.await(patience, l.sent < smallStream)
+		f, err = l.await(patience)
 	}
 	if f == nil {
 		return nil, err
@@ -227,7 +229,7 @@ func (s *ringStream) steer(f *Frame) bool {
 type ringConn struct{ *ringStream }
 
 func (c ringConn) Context() context.Context { return c.ctx }
-func (c ringConn) Recv() (*Frame, error)    { return c.await(0, true) }
+func (c ringConn) Recv() (*Frame, error)    { return c.await(0) }
 
 func (c ringConn) Send(f *Frame) error {
 	for !c.hasCredit() {

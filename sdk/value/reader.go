@@ -140,7 +140,17 @@ func (r *Reader) class(b []byte) *Class {
 }
 
 // StringBytes reads a string.
-func (r *Reader) StringBytes() []byte { return r.payload(uint64(le.Uint32(r.token(String, 4)))) }
+// The bytes after it are within the result's capacity, so do not append to it.
+func (r *Reader) StringBytes() []byte {
+	if b := r.data[r.next:]; len(b) >= 5 && Kind(b[0]) == String {
+		if n := uint64(le.Uint32(b[1:])); n <= uint64(len(b)-5) {
+			r.next += 5 + int(n)
+			return b[5 : 5+n]
+		}
+	}
+	r.fail()
+	return nil
+}
 
 // Array reads a primitive array, and returns its little-endian elements.
 func (r *Reader) Array() (elem Kind, elements []byte) {

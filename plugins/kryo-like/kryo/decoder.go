@@ -76,9 +76,14 @@ func (in *Input) batch() (err error) {
 			}
 		}
 	}()
+	flat := in.unsafe && in.references && in.limits.References.Max > value.MaxTuple && in.limits.Depth.Max > 1
 	for limit := in.limits.RecordSize.Max; in.src.Buffered() > 0 && in.w.Len() < value.BatchSize; {
 		in.start, in.whole = in.src.Offset(), in.w.Len()
-		in.Value()
+		// The first value teaches the catalog its class; after that, one miss ends the tries.
+		if !flat || !in.flatTuple() {
+			flat = flat && in.whole == 0
+			in.Value()
+		}
 		if in.src.Pos > limit || in.w.Len() > limit {
 			in.checkSize(0)
 		}

@@ -39,12 +39,8 @@ func (in *Input) text() ([]byte, bool) {
 
 // string reads a string or null as a token.
 func (in *Input) string() {
-	if data := in.src.Data[in.src.Pos:]; len(data) >= 16 && data[0] < topBit {
-		n := bits.TrailingZeros64(le.Uint64(data)&topBits)/8 + 1
-		if n > 8 {
-			n += bits.TrailingZeros64(le.Uint64(data[8:])&topBits) / 8
-		}
-		if n <= 16 {
+	if data := in.src.Data[in.src.Pos:]; len(data) >= shortWindow {
+		if n := shortLength(data); n > 0 {
 			in.w.StringBytes(data[:n])[n-1] = data[n-1] &^ topBit
 			in.src.Pos += n
 			return
@@ -52,6 +48,23 @@ func (in *Input) string() {
 	}
 	in.anyString()
 }
+
+const shortWindow = 32
+
+// shortLength returns the length of the ASCII string that data starts with, or 0
+// if none ends within its first shortWindow bytes. Lengths vary at random, so it
+// finds the end without a branch.
+func shortLength(data []byte) int {
+	window := (*[shortWindow]byte)(data)
+	ends := tops(window[:]) | tops(window[8:])<<8 | tops(window[16:])<<16 | tops(window[24:])<<24
+	if ends == 0 || ends&1 != 0 {
+		return 0
+	}
+	return bits.TrailingZeros32(ends) + 1
+}
+
+// tops gathers the top bits of eight bytes, the first one's lowest.
+func tops(b []byte) uint32 { return uint32(le.Uint64(b) & topBits * 0x0002040810204081 >> 56) }
 
 func (in *Input) anyString() {
 	if n := in.asciiLength(); n > 0 {
