@@ -4,7 +4,7 @@
 # "4.1" or "3.5": decides Spark's defaults, Kryo's ids and the shapes of Scala's classes.
 spark_version = "4.1"
 
-# Class names; a codec also has a short one. Kryo replaces this serializer for
+# Class names or short ones, such as "kryo". Kryo replaces this serializer for
 # records of primitives, their arrays and strings, as in Spark.
 serializer = "org.apache.spark.serializer.JavaSerializer"
 codec      = "lz4"
