@@ -17,6 +17,7 @@ import (
 
 // service implements the protocol's Plugin service.
 type service struct {
+	crowd crowd
 	protocol.UnimplementedPluginServer
 	local *stage.Local
 	ring  bool
