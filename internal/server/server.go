@@ -17,7 +17,6 @@ import (
 
 // service implements the protocol's Plugin service.
 type service struct {
-	crowd crowd
 	protocol.UnimplementedPluginServer
 	local *stage.Local
 	ring  bool
@@ -27,6 +26,7 @@ type service struct {
 	mu        sync.RWMutex
 	instances []stage.Instance // by id, from 1
 
+	crowd   crowd
 	plans   protocol.Cache[string, *plan] // by their Open message
 	classes protocol.Cache[protocol.ClassKey, *value.Class]
 	layouts protocol.Cache[layoutKey, *value.Class]
