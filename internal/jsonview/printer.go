@@ -43,9 +43,6 @@ func (p *Printer) reset() {
 	p.printState = printState{shapes: map[*value.Class]*shape{}}
 }
 
-// SetPairs changes Options.Pairs for the streams that begin after it.
-func (p *Printer) SetPairs(pairs bool) { p.options.Pairs = pairs }
-
 // Begin starts a stream that the named serializer class wrote. The typed view
 // prints its header; the plain view needs no call.
 func (p *Printer) Begin(serializer string) {
