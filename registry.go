@@ -103,26 +103,26 @@ func NewRegistry(options Options) *Registry {
 //
 // It calls the constructor (conf, isDriver), else (conf), else (). Only a missing
 // constructor falls through; one that fails is the error. The class sees only
-// the settings that concern it. The instance lasts until the registry is closed.
+// the settings that concern it. A serializer also gets the results of the
+// registrators that conf lists, unless conf carries registrations already. The
+// instance lasts until the registry is closed.
 func Instantiate[T any](ctx context.Context, r *Registry, name string, conf sdk.Conf) (object T, err error) {
-	var instance stage.Instance
-	switch target := any(&object).(type) {
+	var role sdk.Role
+	switch any(&object).(type) {
 	case *sdk.Codec:
-		if instance, err = r.construct(ctx, sdk.RoleCodec, name, conf); err == nil {
-			*target = stage.AsCodec(instance)
-		}
+		role = sdk.RoleCodec
 	case *sdk.Serializer:
-		if instance, err = r.construct(ctx, sdk.RoleSerializer, name, conf); err == nil {
-			*target = stage.AsSerializer(instance)
-		}
+		role = sdk.RoleSerializer
 	case *sdk.Registrator:
-		if instance, err = r.construct(ctx, sdk.RoleRegistrator, name, conf); err == nil {
-			*target = stage.AsRegistrator(instance)
-		}
+		role = sdk.RoleRegistrator
 	default:
-		err = fmt.Errorf("instantiate %s: %T points to none of sdk.Codec, sdk.Serializer and sdk.Registrator", name, target)
+		return object, fmt.Errorf("instantiate %s: %T points to none of sdk.Codec, sdk.Serializer and sdk.Registrator", name, &object)
 	}
-	return object, err
+	handle, err := r.construct(ctx, role, name, conf)
+	if err != nil {
+		return object, err
+	}
+	return any(handle).(T), nil
 }
 
 // InstantiateFromConf is [Instantiate] for the class that a key names, or the
@@ -131,7 +131,7 @@ func InstantiateFromConf[T any](ctx context.Context, r *Registry, conf sdk.Conf,
 	return Instantiate[T](ctx, r, conf.Get(key, fallback), conf)
 }
 
-func (r *Registry) construct(ctx context.Context, role sdk.Role, name string, conf sdk.Conf) (stage.Instance, error) {
+func (r *Registry) construct(ctx context.Context, role sdk.Role, name string, conf sdk.Conf) (*stage.Handle, error) {
 	found, err := r.Find(ctx, role, name)
 	if err != nil {
 		return nil, err
@@ -143,7 +143,7 @@ func (r *Registry) construct(ctx context.Context, role sdk.Role, name string, co
 	}
 	registrations := conf.Registrations()
 	if role == sdk.RoleSerializer && found.RegistratorKey != "" && registrations == nil {
-		if registrations, err = r.Registrations(ctx, conf, found.RegistratorKey); err != nil {
+		if registrations, err = r.runRegistrators(ctx, conf, found.RegistratorKey); err != nil {
 			return nil, err
 		}
 	}
@@ -152,19 +152,22 @@ func (r *Registry) construct(ctx context.Context, role sdk.Role, name string, co
 		return nil, err
 	}
 	own := sdk.NewConf(secret.Filter(conf, found.Settings)).WithRegistrations(registrations)
-	return provider.Construct(ctx, found.Name, form, own, r.options.IsDriver)
+	instance, err := provider.Construct(ctx, found.Name, form, own, r.options.IsDriver)
+	if err != nil {
+		return nil, err
+	}
+	return &stage.Handle{Instance: instance, Registered: registrations}, nil
 }
 
-// Registrations runs the registrators that a key lists, in order. [Instantiate]
-// does so by itself for a serializer whose conf carries no registrations yet.
-func (r *Registry) Registrations(ctx context.Context, conf sdk.Conf, key string) ([]sdk.Registration, error) {
+// runRegistrators runs the registrators that a key lists, in order.
+func (r *Registry) runRegistrators(ctx context.Context, conf sdk.Conf, key string) ([]sdk.Registration, error) {
 	var all []sdk.Registration
 	for _, name := range conf.List(key) {
 		registrator, err := r.construct(ctx, sdk.RoleRegistrator, name, conf)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
-		list, err := registrator.Provider().Registrations(ctx, registrator)
+		list, err := registrator.Instance.Provider().Registrations(ctx, registrator.Instance)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}

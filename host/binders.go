@@ -5,6 +5,7 @@ import (
 
 	"github.com/blockserde/blockserde/host/jvm"
 	"github.com/blockserde/blockserde/internal/bind"
+	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -15,7 +16,7 @@ type binderKey struct {
 	types *jvm.Registry
 	order value.Order
 	// serializer is nil unless it has registrators, which may bring layouts.
-	serializer *instance
+	serializer *stage.Handle
 }
 
 type binderCache struct {
@@ -25,10 +26,10 @@ type binderCache struct {
 
 // binder returns the plans and layouts for a registry of Go types. The
 // serializer may be nil.
-func (m *Manager) binder(types *jvm.Registry, serializer *instance) *bind.Binder {
+func (m *Manager) binder(types *jvm.Registry, serializer *stage.Handle) *bind.Binder {
 	key := binderKey{types: types, order: value.PrimitivesFirst} // which needs the fewest classes
 	if serializer != nil {
-		if key.order = serializer.order; len(serializer.registrations) > 0 {
+		if key.order = serializer.Instance.Info().Order; len(serializer.Registered) > 0 {
 			key.serializer = serializer
 		}
 	}
@@ -58,7 +59,7 @@ func (m *Manager) layout(name string, key binderKey) (*value.Class, error) {
 	if class != nil || key.serializer == nil {
 		return class, err
 	}
-	for _, registration := range key.serializer.registrations {
+	for _, registration := range key.serializer.Registered {
 		if registration.Class == name && registration.Layout != nil {
 			return registration.Layout, nil
 		}
@@ -75,7 +76,7 @@ func (m *Manager) planFor(id BlockID, options []StreamOption, goTypes ...typeOf)
 	if p.goTypes = goTypes; p.types != nil {
 		return p, nil
 	}
-	binder := m.binder(p.registry, nil)
+	binder := m.binder(p.typeRegistry, nil)
 	p.types = make([]value.Type, len(goTypes))
 	for i, goType := range goTypes {
 		var err error

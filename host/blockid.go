@@ -12,7 +12,7 @@ import (
 	"github.com/blockserde/blockserde/host/config"
 )
 
-// BlockKind is a class of Spark's BlockId, without that suffix.
+// BlockKind names a subclass of Spark's BlockId: "RDD" for RDDBlockId.
 type BlockKind string
 
 // The kinds of block.

@@ -10,16 +10,7 @@ import (
 	"github.com/blockserde/blockserde/host/config"
 	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk"
-	"github.com/blockserde/blockserde/sdk/value"
 )
-
-// instance is a constructed class.
-type instance struct {
-	stage.Instance
-	order value.Order
-	// registrations are those of a serializer's registrators.
-	registrations []sdk.Registration
-}
 
 type instanceKey struct {
 	role     sdk.Role
@@ -37,10 +28,10 @@ type instanceCache struct {
 
 type instanceSlot struct {
 	turn chan struct{} // held while constructing
-	made *instance     // guarded by the cache's mutex
+	made *stage.Handle // guarded by the cache's mutex
 }
 
-func (c *instanceCache) lookup(key instanceKey) *instance {
+func (c *instanceCache) lookup(key instanceKey) *stage.Handle {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	if slot := c.slots[key]; slot != nil {
@@ -50,7 +41,7 @@ func (c *instanceCache) lookup(key instanceKey) *instance {
 }
 
 // fill constructs an instance once, however many streams ask for it at a time.
-func (c *instanceCache) fill(ctx context.Context, key instanceKey, construct func() (*instance, error)) (*instance, error) {
+func (c *instanceCache) fill(ctx context.Context, key instanceKey, construct func() (*stage.Handle, error)) (*stage.Handle, error) {
 	c.mu.Lock()
 	if c.slots == nil {
 		c.slots = map[instanceKey]*instanceSlot{}
@@ -77,25 +68,18 @@ func (c *instanceCache) fill(ctx context.Context, key instanceKey, construct fun
 	return made, err
 }
 
-func (m *Manager) codec(ctx context.Context, p *plan) (stage.Instance, error) {
+func (m *Manager) codec(ctx context.Context, p *plan) (*stage.Handle, error) {
 	key := instanceKey{role: sdk.RoleCodec, name: p.Codec, block: p.id.Type()}
 	if made := m.instances.lookup(key); made != nil {
-		return made.Instance, nil
+		return made, nil
 	}
-	made, err := m.instances.fill(ctx, key, func() (*instance, error) {
-		codec, err := blockserde.Instantiate[sdk.Codec](ctx, m.registry, p.Codec, p.block.Conf)
-		if err != nil {
-			return nil, locate(err, p.block, config.KeyCodec)
-		}
-		return &instance{Instance: stage.InstanceOf(codec)}, nil
+	return m.instances.fill(ctx, key, func() (*stage.Handle, error) {
+		made, err := instantiate[sdk.Codec](ctx, m.registry, key.name, p.block.Conf)
+		return made, locate(err, p.block, config.KeyCodec)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return made.Instance, nil
 }
 
-func (m *Manager) serializer(ctx context.Context, p *plan) (*instance, error) {
+func (m *Manager) serializer(ctx context.Context, p *plan) (*stage.Handle, error) {
 	key := instanceKey{role: sdk.RoleSerializer, name: p.Serializer.Class, block: p.id.Type()}
 	if p.Serializer.Settings != nil {
 		key.block, key.settings = config.Other, fmt.Sprintf("%q", p.Serializer.Settings)
@@ -103,31 +87,23 @@ func (m *Manager) serializer(ctx context.Context, p *plan) (*instance, error) {
 	if made := m.instances.lookup(key); made != nil {
 		return made, nil
 	}
-	return m.instances.fill(ctx, key, func() (*instance, error) {
+	return m.instances.fill(ctx, key, func() (*stage.Handle, error) {
 		if p.Serializer.Settings != nil {
-			return m.newSerializer(ctx, key.name, sdk.NewConf(p.Serializer.Settings))
+			return instantiate[sdk.Serializer](ctx, m.registry, key.name, sdk.NewConf(p.Serializer.Settings))
 		}
-		made, err := m.newSerializer(ctx, key.name, p.block.Conf)
+		made, err := instantiate[sdk.Serializer](ctx, m.registry, key.name, p.block.Conf)
 		return made, locate(err, p.block, config.KeySerializer)
 	})
 }
 
-// newSerializer runs the registrators itself, since the host needs their layouts too.
-func (m *Manager) newSerializer(ctx context.Context, class string, conf sdk.Conf) (*instance, error) {
-	offer, err := m.registry.Find(ctx, sdk.RoleSerializer, class)
+// instantiate looks behind the SDK's interfaces, whose streams have no context
+// and cannot run a serializer and a codec as one.
+func instantiate[T any](ctx context.Context, r *blockserde.Registry, class string, conf sdk.Conf) (*stage.Handle, error) {
+	object, err := blockserde.Instantiate[T](ctx, r, class, conf)
 	if err != nil {
 		return nil, err
 	}
-	var made instance
-	if made.registrations, err = m.registry.Registrations(ctx, conf, offer.RegistratorKey); err != nil {
-		return nil, err
-	}
-	serializer, err := blockserde.Instantiate[sdk.Serializer](ctx, m.registry, class, conf.WithRegistrations(made.registrations))
-	if err != nil {
-		return nil, err
-	}
-	made.Instance, made.order = stage.InstanceOf(serializer), offer.Order
-	return &made, nil
+	return any(object).(*stage.Handle), nil
 }
 
 // locate adds the file and line of the setting that caused an error: a bad

@@ -85,7 +85,7 @@ type plan struct {
 
 func (m *Manager) plan(id BlockID, options []StreamOption) *plan {
 	p := &plan{id: id, block: m.settings.Blocks[id.Type()]}
-	p.registry = m.types
+	p.typeRegistry = m.types
 	for _, option := range options {
 		option(&p.streamOptions)
 	}
@@ -106,7 +106,7 @@ func (p *plan) pickSerializer() {
 	switch {
 	case p.serializer.Class != "":
 	case p.hasSchema():
-		p.Serializer.Class = config.RowSerializer
+		p.Serializer.Class = config.UnsafeRowSerializer
 	case p.block.AutoPick && !p.single && len(p.types) > 0 && !slices.ContainsFunc(p.types, needsConfigured):
 		p.Serializer.Class = config.KryoSerializer
 	default:

@@ -15,10 +15,10 @@ type streamOptions struct {
 	hasCodec   bool
 	plain      bool
 
-	types    []value.Type
-	registry *jvm.Registry
-	exact    bool
-	single   bool
+	types        []value.Type
+	typeRegistry *jvm.Registry
+	exact        bool
+	single       bool
 
 	onTruncated func(error)
 	err         error
@@ -36,9 +36,10 @@ func WithCodec(name string) StreamOption {
 	return func(o *streamOptions) { o.codec, o.hasCodec = name, true }
 }
 
-// WithRegistry replaces the manager's registry of Go types for one stream.
-func WithRegistry(types *jvm.Registry) StreamOption {
-	return func(o *streamOptions) { o.registry = types }
+// OverrideTypes replaces the manager's registry of Go types, which [WithTypes]
+// sets, for one stream.
+func OverrideTypes(types *jvm.Registry) StreamOption {
+	return func(o *streamOptions) { o.typeRegistry = types }
 }
 
 // WithSchema makes the records SQL rows, given as in "id BIGINT, name STRING".

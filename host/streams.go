@@ -76,8 +76,12 @@ func (m *Manager) newJob(ctx context.Context, p *plan, writing bool) (job stage.
 		return job, err
 	}
 	job.Report = m.newMeter(p.id, writing).reporter()
-	if p.Codec != "" {
-		job.Codec, err = m.codec(ctx, p)
+	if p.Codec == "" {
+		return job, nil
+	}
+	codec, err := m.codec(ctx, p)
+	if err == nil {
+		job.Codec = codec.Instance
 	}
 	return job, err
 }

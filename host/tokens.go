@@ -23,13 +23,13 @@ func (m *Manager) newRecordJob(ctx context.Context, p *plan, writing bool) (stag
 	if err != nil {
 		return job, nil, err
 	}
-	switch info := serializer.Info(); {
+	switch info := serializer.Instance.Info(); {
 	case info.NeedsSchema && !p.hasSchema():
 		return job, nil, sdk.ErrUnsupported.Errorf("%s takes single rows, and needs their schema", info.Name)
 	case p.exact && !info.Exact:
 		return job, nil, sdk.ErrUnsupported.Errorf("%s does not offer exact streams", info.Name)
 	}
-	binder := m.binder(p.registry, serializer)
+	binder := m.binder(p.typeRegistry, serializer)
 	for _, goType := range p.goTypes { // the binder learns their classes before a plugin asks
 		if _, err := goType(binder); err != nil {
 			return job, nil, err
@@ -40,6 +40,7 @@ func (m *Manager) newRecordJob(ctx context.Context, p *plan, writing bool) (stag
 	return job, binder, nil
 }
 
+// The open writers share batchBudget, down to leastBatch each.
 const (
 	batchBudget = 16 << 20
 	leastBatch  = value.BatchSize / 8

@@ -255,3 +255,18 @@ func TestLongLinkedList(t *testing.T) {
 		}
 	}
 }
+
+func TestOverrideTypesHoldsForOneCall(t *testing.T) {
+	type point struct{ X int32 }
+	m, types := linkedEnv(t, nil).Manager(), jvm.NewRegistry()
+	if err := jvm.RegisterAs[point](types, "test.Point"); err != nil {
+		t.Fatal(err)
+	}
+	data := must(host.Marshal(t.Context(), m, point{7}, host.OverrideTypes(types)))
+	if got := must(host.Unmarshal[any](t.Context(), m, data, host.OverrideTypes(types))); got != any(point{7}) {
+		t.Errorf("with the registry: %#v", got)
+	}
+	if got, ok := must(host.Unmarshal[any](t.Context(), m, data)).(*jvm.Object); !ok || got.Class != "test.Point" {
+		t.Errorf("without it: %#v", got)
+	}
+}

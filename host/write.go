@@ -56,14 +56,15 @@ func (w *Writer[T]) Write(record T) error {
 	return w.block.endRecord()
 }
 
-// Flush is [TokenWriter.Flush].
+// Flush returns when the destination has enough to decode every record so far.
 func (w *Writer[T]) Flush() error { return w.block.Flush() }
 
 // Close ends the block and leaves the destination open. The block is whole only
 // if it returns nil. A second Close does nothing.
 func (w *Writer[T]) Close() error { return w.block.Close() }
 
-// Abort is [TokenWriter.Abort].
+// Abort releases the stream without ending the block. It does nothing after
+// Close, so it can be deferred.
 func (w *Writer[T]) Abort() { w.block.Abort() }
 
 // PairWriter writes a block of keys and values, each an object of its own, as in
@@ -112,13 +113,14 @@ func (w *PairWriter[K, V]) Write(key K, value V) error {
 	return w.block.endRecord()
 }
 
-// Flush is [TokenWriter.Flush].
+// Flush returns when the destination has enough to decode every record so far.
 func (w *PairWriter[K, V]) Flush() error { return w.block.Flush() }
 
 // Close is [Writer.Close].
 func (w *PairWriter[K, V]) Close() error { return w.block.Close() }
 
-// Abort is [TokenWriter.Abort].
+// Abort releases the stream without ending the block. It does nothing after
+// Close, so it can be deferred.
 func (w *PairWriter[K, V]) Abort() { w.block.Abort() }
 
 // Write writes all the records to w as one stored block. With [Plain] it is

@@ -39,6 +39,12 @@ func (o offers) magicOf(head []byte) []byte {
 
 func (f *File) settings() config.Block { return f.env.Manager().Settings().Blocks[f.block.Type()] }
 
+// isSet tells a user's choice from a default.
+func (f *File) isSet(key string) bool {
+	_, set := f.settings().Conf.Lookup(key)
+	return set
+}
+
 func (f *File) limits() value.Limits { return f.settings().Limits }
 
 func (f *File) find(ctx context.Context, role sdk.Role, name string) (sdk.Info, error) {
@@ -72,7 +78,7 @@ func (f *File) pickCodec(ctx context.Context, head []byte) (string, error) {
 		return info.Name, err
 	}
 	byContent := f.offers.byMagic(sdk.RoleCodec, head).Name
-	if !f.settings().CodecSet || !f.expectsCodec() && (byContent != "" || !f.isUnnamed()) {
+	if !f.isSet(config.KeyCodec) || !f.expectsCodec() && (byContent != "" || !f.isUnnamed()) {
 		return byContent, nil
 	}
 	chosen, err := f.find(ctx, sdk.RoleCodec, f.settings().Codec)
@@ -90,7 +96,7 @@ func (f *File) pickCodec(ctx context.Context, head []byte) (string, error) {
 func (f *File) pickSerializer(ctx context.Context, head []byte) (class, assumption string, err error) {
 	m := f.env.Manager()
 	class = m.Pipeline(f.block, host.OfTypes(f.options.Types...)).Serializer.Class
-	if class == config.RowSerializer {
+	if class == config.UnsafeRowSerializer {
 		return class, "", nil
 	}
 	if byContent := f.offers.byMagic(sdk.RoleSerializer, head).Name; byContent != "" {
@@ -103,7 +109,7 @@ func (f *File) pickSerializer(ctx context.Context, head []byte) (class, assumpti
 	}
 	info, err := f.find(ctx, sdk.RoleSerializer, class)
 	pickedAlready := len(f.options.Types) > 0
-	if err != nil || info.Magic == nil || len(head) == 0 && pickedAlready || settings.SerializerSet && (!autoPick || pickedAlready) {
+	if err != nil || info.Magic == nil || len(head) == 0 && pickedAlready || f.isSet(config.KeySerializer) && (!autoPick || pickedAlready) {
 		return info.Name, "", err
 	}
 	return config.KryoSerializer, "the bytes do not begin as " + value.SimpleName(info.Name) +

@@ -68,7 +68,7 @@ type encoding struct {
 
 // allow keeps a name in the data from starting a plugin that the user did not choose.
 func (e encoding) allow(serializer string) error {
-	chosen := []string{config.JavaSerializer, config.KryoSerializer, config.RowSerializer, e.file.settings().Serializer}
+	chosen := []string{config.JavaSerializer, config.KryoSerializer, config.UnsafeRowSerializer, e.file.settings().Serializer}
 	if slices.Contains(chosen, serializer) {
 		return nil
 	}

@@ -99,7 +99,7 @@ func (f *File) otherKind(s *stream) string {
 		return "It is probably a state file of Structured Streaming: use decompress."
 	case guessedKryo && looksLikeRows(s.head):
 		return "It probably holds the rows of a SQL shuffle; give their columns with --schema."
-	case s.serializer == config.RowSerializer && s.codec != "" && len(s.head) >= 4 && s.head[3]%8 != 0:
+	case s.serializer == config.UnsafeRowSerializer && s.codec != "" && len(s.head) >= 4 && s.head[3]%8 != 0:
 		return "It does not begin as rows do; try it without --schema."
 	default:
 		return ""

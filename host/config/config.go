@@ -35,8 +35,8 @@ const (
 	Other BlockType = ""
 )
 
-// BlockTypes returns the types that can have settings of their own.
-func BlockTypes() []BlockType { return []BlockType{RDD, Shuffle, Spill, Broadcast, Stream, TaskResult} }
+// blockTypes are the types that can have settings of their own.
+var blockTypes = []BlockType{RDD, Shuffle, Spill, Broadcast, Stream, TaskResult}
 
 type setting struct {
 	value  string

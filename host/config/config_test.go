@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/blockserde/blockserde/host/config"
-	"github.com/blockserde/blockserde/sdk"
 )
 
 func save(t *testing.T, name, text string) string {
@@ -50,7 +49,7 @@ func TestConfigHCLHoldsTheDefaults(t *testing.T) {
 	want, _ := new(config.Config).Resolve()
 	got := mustLoad(t, new(config.Config), "../../config.hcl")
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(config.Block{}),
-		cmpopts.IgnoreFields(config.Block{}, "Conf", "SerializerSet", "CodecSet")); diff != "" {
+		cmpopts.IgnoreFields(config.Block{}, "Conf")); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -169,14 +168,4 @@ func TestKeyFiles(t *testing.T) {
 			t.Errorf("%q gave %v", text, err)
 		}
 	}
-}
-
-func Example() {
-	conf := new(config.Config).
-		Set(config.KeySparkVersion, string(sdk.Spark35)).
-		SetFor(config.RDD, config.KeyCodec, "zstd")
-
-	resolved, _ := conf.Resolve()
-	fmt.Println(resolved.Blocks[config.RDD].Codec, resolved.Blocks[config.Shuffle].Codec)
-	// Output: zstd lz4
 }

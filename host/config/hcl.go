@@ -103,7 +103,7 @@ func (f hclFile) readBlock(block *hcl.Block) (err error) {
 
 func (f hclFile) readBlockType(block *hcl.Block) error {
 	var names []string
-	for _, known := range BlockTypes() {
+	for _, known := range blockTypes {
 		names = append(names, string(known))
 	}
 	name := strings.ToLower(block.Labels[0])

@@ -45,9 +45,9 @@ const (
 
 // Spark's names of the serializers that its own rules pick.
 const (
-	JavaSerializer = "org.apache.spark.serializer.JavaSerializer"
-	KryoSerializer = "org.apache.spark.serializer.KryoSerializer"
-	RowSerializer  = "org.apache.spark.sql.execution.UnsafeRowSerializer"
+	JavaSerializer      = "org.apache.spark.serializer.JavaSerializer"
+	KryoSerializer      = "org.apache.spark.serializer.KryoSerializer"
+	UnsafeRowSerializer = "org.apache.spark.sql.execution.UnsafeRowSerializer"
 )
 
 // compressKeys is Spark's table of which flag compresses which blocks.

@@ -22,12 +22,14 @@ type Resolved struct {
 	// Blocks has every block type, and Other.
 	Blocks map[BlockType]Block
 
+	// Encryption tells that blocks need a key, and KeyBits the size of a driver's.
 	Encryption bool
 	KeyBits    int
 	// Checksum is the algorithm of shuffle checksums, or empty if they are off.
-	Checksum           string
-	CheckpointCompress bool
-	ExtraDebugInfo     bool
+	Checksum string
+	// CheckpointCompress is spark.checkpoint.compress, and ExtraDebugInfo is
+	// spark.serializer.extraDebugInfo.
+	CheckpointCompress, ExtraDebugInfo bool
 
 	// Warnings name the settings that have no effect.
 	Warnings []string
@@ -35,13 +37,13 @@ type Resolved struct {
 
 // Block is the settings of one block type.
 type Block struct {
+	// Conf has the keys that were set, without defaults.
 	Conf              sdk.Conf
 	Limits            value.Limits
 	Serializer, Codec string
-	// SerializerSet and CodecSet tell a user's choice from a default.
-	SerializerSet, CodecSet bool
 	// AutoPick tells whether Kryo may replace Serializer for simple types.
 	AutoPick bool
+	// Compress tells whether Codec is used.
 	Compress bool
 
 	settings settings
@@ -54,11 +56,11 @@ func (b Block) Origin(key string) string { return b.settings[key].origin }
 func (c *Config) Resolve() (*Resolved, error) {
 	r := &Resolved{Blocks: map[BlockType]Block{}}
 	for blockType := range c.blocks {
-		if !slices.Contains(BlockTypes(), blockType) {
-			return nil, fmt.Errorf("no block type is named %q; the types are %v", blockType, BlockTypes())
+		if !slices.Contains(blockTypes, blockType) {
+			return nil, fmt.Errorf("no block type is named %q; the types are %v", blockType, blockTypes)
 		}
 	}
-	for _, blockType := range append([]BlockType{Other}, BlockTypes()...) {
+	for _, blockType := range append([]BlockType{Other}, blockTypes...) {
 		block := r.Blocks[Other]
 		if blockType == Other || len(c.blocks[blockType]) > 0 {
 			var err error
@@ -95,8 +97,6 @@ func (r *Resolved) resolveBlock(s settings) (b Block, err error) {
 		return b, err
 	}
 	b.Serializer, b.Codec = b.Conf.Get(KeySerializer, JavaSerializer), b.Conf.Get(KeyCodec, "lz4")
-	_, b.SerializerSet = s[KeySerializer]
-	_, b.CodecSet = s[KeyCodec]
 	b.Limits, err = b.Conf.Limits()
 	return b, err
 }

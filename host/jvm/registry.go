@@ -7,10 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
-	"github.com/blockserde/blockserde/sdk/value"
+	"github.com/blockserde/blockserde/internal/catalog"
 )
 
 // Registry finds Go types by their class's name, as Spark's class loader finds
@@ -19,19 +17,9 @@ import (
 //
 // The zero Registry is empty and ready. It is safe for concurrent use; a stream
 // sees what was registered before it was opened.
-type Registry struct {
-	version atomic.Uint64
+type Registry catalog.Catalog
 
-	mu      sync.RWMutex
-	types   map[string]reflect.Type
-	classes map[reflect.Type]registered
-	funcs   map[string]any
-}
-
-type registered struct {
-	class     string
-	constants []string
-}
+func (r *Registry) catalog() *catalog.Catalog { return (*catalog.Catalog)(r) }
 
 // NewRegistry returns an empty registry.
 func NewRegistry() *Registry { return new(Registry) }
@@ -42,22 +30,22 @@ func NewRegistry() *Registry { return new(Registry) }
 func Register[T any](r *Registry) error {
 	t := reflect.TypeFor[T]()
 	if enum, ok := reflect.New(t).Interface().(Enum); ok && t.Kind() != reflect.Struct {
-		return r.add(t, registered{enum.JVMClass(), enum.JVMConstants()})
+		return r.catalog().Add(t, enum.JVMClass(), enum.JVMConstants())
 	}
-	class := taggedClass(pointee(t))
+	class := taggedClass(catalog.Pointee(t))
 	if class == "" {
 		return fmt.Errorf("%v names no class: give it a jvm.Class field with a tag, or use RegisterAs", t)
 	}
-	return r.add(t, registered{class: class})
+	return r.catalog().Add(t, class, nil)
 }
 
 // RegisterAs is [Register] for a struct, under a name that overrides any tag.
 func RegisterAs[T any](r *Registry, class string) error {
 	t := reflect.TypeFor[T]()
-	if pointee(t).Kind() != reflect.Struct {
+	if catalog.Pointee(t).Kind() != reflect.Struct {
 		return fmt.Errorf("%v cannot be the class %s: it is no struct", t, class)
 	}
-	return r.add(t, registered{class: class})
+	return r.catalog().Add(t, class, nil)
 }
 
 // RegisterEnum enters T as a Java enum with the given constants, by ordinal. A
@@ -67,7 +55,7 @@ func RegisterEnum[T ~string | ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint8](
 	if t.PkgPath() == "" || len(constants) == 0 {
 		return fmt.Errorf("the enum %s needs a Go type of its own and at least one constant", class)
 	}
-	return r.add(t, registered{class, slices.Clone(constants)})
+	return r.catalog().Add(t, class, slices.Clone(constants))
 }
 
 // RegisterFunc enters the function of a closure, which is given its captured
@@ -77,49 +65,11 @@ func RegisterFunc[S, A, R any](r *Registry, name string, f func(ctx context.Cont
 	if name == "" || f == nil {
 		return errors.New("a closure needs a name and a function")
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.funcs[name] != nil {
-		return fmt.Errorf("a function is already registered as %q", name)
+	var state reflect.Type
+	if t := reflect.TypeFor[S](); catalog.Pointee(t).Kind() == reflect.Struct && taggedClass(catalog.Pointee(t)) == "" {
+		state = t
 	}
-	t := reflect.TypeFor[S]()
-	if s := pointee(t); s.Kind() == reflect.Struct && taggedClass(s) == "" && r.classes[s].class == "" {
-		if err := r.addLocked(t, registered{class: name}); err != nil {
-			return err
-		}
-	}
-	if r.funcs == nil {
-		r.funcs = map[string]any{}
-	}
-	r.funcs[name] = f
-	return nil
-}
-
-func (r *Registry) add(t reflect.Type, entry registered) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.addLocked(t, entry)
-}
-
-func (r *Registry) addLocked(t reflect.Type, entry registered) error {
-	if entry.class == "" || (value.Type{Name: entry.class}).Kind() != value.Object {
-		return fmt.Errorf("%v cannot be registered as %q: that is no name of a user's class", t, entry.class)
-	}
-	if other := r.types[entry.class]; other != nil && other != t {
-		return fmt.Errorf("the class %s is already registered as %v", entry.class, other)
-	}
-	if other, ok := r.classes[pointee(t)]; ok {
-		if other.class != entry.class || !slices.Equal(other.constants, entry.constants) {
-			return fmt.Errorf("%v is already registered differently, as %s", t, other.class)
-		}
-		return nil
-	}
-	if r.types == nil {
-		r.types, r.classes = map[string]reflect.Type{}, map[reflect.Type]registered{}
-	}
-	r.types[entry.class], r.classes[pointee(t)] = t, entry
-	r.version.Add(1)
-	return nil
+	return r.catalog().AddFunc(name, f, state)
 }
 
 var primitiveTypes = map[string]reflect.Type{
@@ -133,37 +83,7 @@ func (r *Registry) Type(class string) (reflect.Type, bool) {
 	if t, ok := primitiveTypes[class]; ok {
 		return t, true
 	}
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	t, ok := r.types[class]
-	return t, ok
-}
-
-// Class returns the class that a struct or an enum is registered as, or "", and
-// an enum's constants.
-func (r *Registry) Class(t reflect.Type) (class string, constants []string) {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	entry := r.classes[t]
-	return entry.class, slices.Clone(entry.constants)
-}
-
-// Func returns the function that [RegisterFunc] entered under the name.
-func (r *Registry) Func(name string) (f any, ok bool) {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	f, ok = r.funcs[name]
-	return f, ok
-}
-
-// Version changes whenever a type is entered.
-func (r *Registry) Version() uint64 { return r.version.Load() }
-
-func pointee(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		return t.Elem()
-	}
-	return t
+	return r.catalog().Type(class)
 }
 
 func taggedClass(t reflect.Type) string {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/internal/catalog"
 )
 
 func TestRegistryRefusesConflicts(t *testing.T) {
@@ -22,7 +23,7 @@ func TestRegistryRefusesConflicts(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	version := r.Version()
+	version := (*catalog.Catalog)(r).Version()
 	for want, err := range map[string]error{
 		"names no class":                 jvm.Register[other](r),
 		"a.B is already registered":      jvm.RegisterAs[other](r, "a.B"),
@@ -36,7 +37,7 @@ func TestRegistryRefusesConflicts(t *testing.T) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
-	if r.Version() != version {
+	if (*catalog.Catalog)(r).Version() != version {
 		t.Error("a refused entry changed the registry")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/internal/catalog"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -59,14 +60,16 @@ func New(registry *jvm.Registry, classPath func(name string) (*value.Class, erro
 	return &Binder{registry: registry, classPath: classPath, met: map[string]reflect.Type{}, disputed: map[string]error{}}
 }
 
+func (b *Binder) entries() *catalog.Catalog { return (*catalog.Catalog)(b.registry) }
+
 // current returns the plans for the registry as it is now.
 func (b *Binder) current() *plans {
-	if p := b.plans.Load(); p != nil && p.version == b.registry.Version() {
+	if p := b.plans.Load(); p != nil && p.version == b.entries().Version() {
 		return p
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	p, version := b.plans.Load(), b.registry.Version()
+	p, version := b.plans.Load(), b.entries().Version()
 	if p == nil || p.version != version {
 		p = &plans{
 			Binder: b, version: version, structs: map[reflect.Type]*structure{},
@@ -104,8 +107,8 @@ func (b *Binder) Lookup(name string) (*value.Class, error) {
 
 // goType returns the struct or enum that stands for a class, or nil.
 func (p *plans) goType(class string) reflect.Type {
-	if t, ok := p.registry.Type(class); ok && p.className(pointee(t)) == class {
-		return pointee(t)
+	if t, ok := p.registry.Type(class); ok && p.className(catalog.Pointee(t)) == class {
+		return catalog.Pointee(t)
 	}
 	return p.met[class]
 }

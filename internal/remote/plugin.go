@@ -93,9 +93,6 @@ func New(spec Spec) *Plugin {
 	return p
 }
 
-// Name implements [stage.Provider].
-func (p *Plugin) Name() string { return p.spec.Path }
-
 // PID returns the id of the running process, or 0 if there is none.
 func (p *Plugin) PID() int {
 	if process := p.live(); process != nil {

@@ -162,9 +162,6 @@ func (d *decompressor) Read(p []byte) (int, error) {
 
 // Decode implements [stage.Runner].
 func (p *Plugin) Decode(ctx context.Context, job stage.Job, source io.Reader) (sdk.Decoder, error) {
-	if job.Codec != nil && job.Codec.Provider() != stage.Provider(p) {
-		return stage.DecodeInSteps(ctx, job, source)
-	}
 	d := &decoder{table: protocol.ClassReceiver{Known: &p.classes}, recordSize: job.Stream.Limits.RecordSize}
 	d.recordSize.Max = cmp.Or(d.recordSize.Max, math.MaxInt32)
 	if err := d.start(ctx, p, job, sdk.RoleSerializer, source); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -166,7 +167,7 @@ func TestCrashFailsOpenStreamsAndRestarts(t *testing.T) {
 		check(t, writeAndFlush(other, "before"))
 		_, err := compress(t, codec, []byte("exit"), 4)
 		pluginError(t, err, "last words")
-		if e, _ := errors.AsType[*sdk.PluginError](err); e.ExitStatus != "exit status 3" || e.Class != "copy" || e.Plugin != p.Name() {
+		if e, _ := errors.AsType[*sdk.PluginError](err); e.ExitStatus != "exit status 3" || e.Class != "copy" || e.Plugin != os.Args[0] {
 			t.Errorf("got %#v", e)
 		}
 		pluginError(t, other.Close(), "(gzip): ended unexpectedly (exit status 3)")

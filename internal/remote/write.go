@@ -22,9 +22,6 @@ func (p *Plugin) Compress(ctx context.Context, job stage.Job, w io.Writer) (stag
 
 // Encode implements [stage.Runner].
 func (p *Plugin) Encode(ctx context.Context, job stage.Job, w io.Writer) (stage.Encoder, error) {
-	if job.Codec != nil && job.Codec.Provider() != stage.Provider(p) {
-		return stage.EncodeInSteps(ctx, job, w)
-	}
 	out, err := p.newWriter(ctx, job, sdk.RoleSerializer, w)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 // provider, so that the serializer's bytes never come back to the host.
 func Encode(ctx context.Context, job Job, w io.Writer) (Encoder, error) {
 	if job.isSplit() {
-		return EncodeInSteps(ctx, job, w)
+		return encodeInSteps(ctx, job, w)
 	}
 	return job.Serializer.Provider().Encode(ctx, job, w)
 }
@@ -20,7 +20,7 @@ func Encode(ctx context.Context, job Job, w io.Writer) (Encoder, error) {
 // Decode is the reverse of [Encode].
 func Decode(ctx context.Context, job Job, r io.Reader) (sdk.Decoder, error) {
 	if job.isSplit() {
-		return DecodeInSteps(ctx, job, r)
+		return decodeInSteps(ctx, job, r)
 	}
 	decoder, err := job.Serializer.Provider().Decode(ctx, job, r)
 	if _, linked := job.Serializer.Provider().(*Local); linked && err == nil && NeverWaits(r) {
@@ -33,8 +33,8 @@ func (j Job) isSplit() bool {
 	return j.Codec != nil && j.Codec.Provider() != j.Serializer.Provider()
 }
 
-// EncodeInSteps opens the codec and the serializer as a stream each.
-func EncodeInSteps(ctx context.Context, job Job, w io.Writer) (Encoder, error) {
+// encodeInSteps opens the codec and the serializer as a stream each.
+func encodeInSteps(ctx context.Context, job Job, w io.Writer) (Encoder, error) {
 	codec, err := job.Codec.Provider().Compress(ctx, Job{Codec: job.Codec, Report: job.Report}, w)
 	if err != nil {
 		return nil, err
@@ -77,8 +77,8 @@ func (c *encoderChain) Abort() {
 	c.codec.Abort()
 }
 
-// DecodeInSteps opens the codec and the serializer as a stream each.
-func DecodeInSteps(ctx context.Context, job Job, r io.Reader) (sdk.Decoder, error) {
+// decodeInSteps opens the codec and the serializer as a stream each.
+func decodeInSteps(ctx context.Context, job Job, r io.Reader) (sdk.Decoder, error) {
 	codec, err := job.Codec.Provider().Decompress(ctx, Job{Codec: job.Codec, Report: job.Report}, r)
 	if err != nil {
 		return nil, err

@@ -29,9 +29,6 @@ type instance struct {
 func (i *instance) Info() sdk.Info     { return i.info }
 func (i *instance) Provider() Provider { return i.provider }
 
-// Name implements [Provider].
-func (*Local) Name() string { return "linked" }
-
 // Close implements [Provider].
 func (*Local) Close() error { return nil }
 

@@ -11,7 +11,7 @@ import (
 // Encode implements [Runner].
 func (l *Local) Encode(ctx context.Context, job Job, w io.Writer) (Encoder, error) {
 	if job.Codec != nil {
-		return EncodeInSteps(ctx, job, w)
+		return encodeInSteps(ctx, job, w)
 	}
 	e := &encoder{layer: layer{destination: w}}
 	if err := e.init(ctx, l, job.Serializer, sdk.RoleSerializer, job.Report); err != nil {
@@ -44,7 +44,7 @@ func (e *encoder) Abort()       { e.release(e.stream) }
 // Decode implements [Runner].
 func (l *Local) Decode(ctx context.Context, job Job, r io.Reader) (sdk.Decoder, error) {
 	if job.Codec != nil {
-		return DecodeInSteps(ctx, job, r)
+		return decodeInSteps(ctx, job, r)
 	}
 	d := &decoder{layer: layer{source: r}}
 	if err := d.init(ctx, l, job.Serializer, sdk.RoleSerializer, job.Report); err != nil {

@@ -18,8 +18,6 @@ var ErrClosed = errors.New("use after Close")
 
 // Provider offers classes. It is safe for concurrent use.
 type Provider interface {
-	// Name is the executable's path, or "linked".
-	Name() string
 	Describe(ctx context.Context) ([]sdk.Info, error)
 	// Construct fails with a *sdk.SettingError, a *sdk.Error or a *sdk.PluginError.
 	Construct(ctx context.Context, class string, form sdk.Form, conf sdk.Conf, isDriver bool) (Instance, error)
@@ -44,6 +42,7 @@ type Runner interface {
 	Compress(ctx context.Context, job Job, w io.Writer) (Writer, error)
 	Decompress(ctx context.Context, job Job, r io.Reader) (io.ReadCloser, error)
 	// Encode and Decode run the serializer and, if the job has one, the codec.
+	// For instances of two providers, see the functions [Encode] and [Decode].
 	Encode(ctx context.Context, job Job, w io.Writer) (Encoder, error)
 	Decode(ctx context.Context, job Job, r io.Reader) (sdk.Decoder, error)
 }

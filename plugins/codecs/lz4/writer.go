@@ -15,8 +15,8 @@ type WriterOption func(*writerOptions) error
 
 type writerOptions struct{ blockSize int }
 
-// WithBlockSize sets the plain bytes in a block, from 64 to 32 MiB. The default
-// is 32 KiB.
+// WithBlockSize sets the plain bytes in a block, from 64 bytes to 32 MiB. The
+// default is 32 KiB.
 func WithBlockSize(n int) WriterOption {
 	setting := chunked.Setting{Name: "lz4.WithBlockSize", Least: minBlockSize, Most: maxBlockSize}
 	return func(o *writerOptions) error { return setting.Set(&o.blockSize, n) }

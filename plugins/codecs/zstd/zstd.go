@@ -2,6 +2,9 @@
 // are standard Zstandard frames. Like Spark, it writes a stream as one frame
 // without a checksum, so a cut always shows and a change to the content may not.
 // Zero bytes read as an empty stream.
+//
+// The frame is joined from segments that are compressed apart. With a version of
+// the encoder whose segments do not join, each gets a frame of its own.
 package zstd
 
 import (
