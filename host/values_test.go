@@ -270,3 +270,17 @@ func TestOverrideTypesHoldsForOneCall(t *testing.T) {
 		t.Errorf("without it: %#v", got)
 	}
 }
+
+func TestFlushedPairsCanBeRead(t *testing.T) {
+	m, id := linkedEnv(t, nil).Manager(), host.ShuffleBlock(0, 0, 0)
+	var block bytes.Buffer
+	w := must(host.NewPairWriter[string, int32](t.Context(), m, id, &block))
+	defer w.Abort()
+	if err := errors.Join(w.Write("word", 1), w.Flush()); err != nil {
+		t.Fatal(err)
+	}
+	got, err := gather(host.ReadPairs[string, int32](t.Context(), m, id, &block, host.AllowTruncated(nil)))
+	if want := []host.Pair[string, int32]{{Key: "word", Value: 1}}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}

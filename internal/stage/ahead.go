@@ -103,7 +103,7 @@ func (d *aheadDecoder) decodeOne() (more bool) {
 func (d *aheadDecoder) Close() error {
 	if d.stop != nil {
 		close(d.stop)
-		for range d.results { //nolint:revive // draining waits for the goroutine
+		for range d.results { // draining waits for the goroutine
 		}
 		d.stop, d.current = nil, decoded{}
 	}
