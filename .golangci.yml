@@ -25,6 +25,10 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      # The check does not see methods that are called through a generic interface.
+      - path: sdk/conformance/(codec|serializer)\.go
+        linters: [unused]
 
 formatters:
   enable: [gofmt, goimports]

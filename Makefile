@@ -1,16 +1,15 @@
 # `make help` lists the targets.
 
-MODULE   := github.com/blockserde/blockserde
 PLUGINS  := codecs java-like kryo-like unsafe-row
 # Examples that are modules of their own.
 MODULES  := . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-BUILD    := CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)'
+BUILD    := go build -ldflags '-X main.version=$(VERSION)'
 # The race detector needs a C compiler.
 RACE     ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 FUZZTIME ?= 5m
 
-.PHONY: build demo test vet lint interop spark-adapter cluster-test golden promises baseline install-test soak fuzz bench dist clean help
+.PHONY: build demo test vet vet-cross lint interop spark-adapter cluster-test golden promises baseline install-test soak fuzz bench dist clean help
 
 build: ## the command and each plugin's executable, in bin/
 	$(BUILD) -o bin/ ./cmd/blockserde
@@ -23,8 +22,10 @@ demo: ## decode a block that Spark wrote, and write one, through plugin processe
 test: ## all tests that need no JVM
 	for m in $(MODULES); do go -C $$m test $(RACE) ./... || exit; done
 
-vet: ## type-check all code, also for macOS and Windows
+vet: ## type-check all code
 	for m in $(MODULES); do go -C $$m vet -tags interop ./... || exit; done
+
+vet-cross: ## the same for macOS and Windows
 	GOOS=darwin go vet ./...
 	GOOS=windows go vet ./...
 

@@ -13,8 +13,8 @@ func confOf(val string) sdk.Conf { return sdk.NewConf(map[string]string{"key": v
 
 func TestSizesAreSparks(t *testing.T) {
 	const kib = 1 << 10
-	for text, want := range map[string]int{"64": 64 * kib, " 32K ": 32 * kib, "1500b": kib, "2mb": 2 << 20, "1G": 1 << 30, "-1k": -kib} {
-		if got, err := confOf(text).Size("key", 0, kib, math.MinInt32, math.MaxInt32); got != want || err != nil {
+	for text, want := range map[string]int{"64": 64 * kib, "32K": 32 * kib, "1500b": kib, "2mb": 2 << 20, "1G": 1 << 30, "-1k": -kib} {
+		if got, err := confOf(" "+text+" ").Size("key", 0, kib, math.MinInt32, math.MaxInt32); got != want || err != nil {
 			t.Errorf("%q is %d (%v), want %d", text, got, err, want)
 		}
 	}

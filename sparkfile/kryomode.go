@@ -108,13 +108,13 @@ func (in *inspection) weighKryo(ctx context.Context, damaged bool) {
 			in.report.Damage[len(in.report.Damage)-1].Hint = "It reads without damage with " + other.flags(mode) + "."
 			return
 		}
-		verdict := "only the job's configuration can decide"
+		// Records tend to be alike, so a reading that finds more classes is no rival.
 		if r.classes < own.classes {
-			verdict = "that is probably right, since records tend to be alike"
+			in.report.Warnings = append(in.report.Warnings, fmt.Sprintf(
+				"with %s it reads whole too, with fewer classes (%d, not %d): that is probably right", other.flags(mode), r.classes, own.classes))
+		} else if r.classes == own.classes {
+			in.assume("it reads whole with " + other.flags(mode) + " too, as other values; only the job's settings can decide")
 		}
-		in.report.Warnings = append(in.report.Warnings, fmt.Sprintf(
-			"with %s it reads whole too, as other values (%d of %d classes, not %d of %d): %s",
-			other.flags(mode), r.values, r.classes, own.values, own.classes, verdict))
 	}
 }
 

@@ -58,7 +58,7 @@ func run() int {
 	case <-ctx.Done():
 	}
 	select { // the command may be waiting for input, which no context can end
-	case <-done: //nolint:errcheck // the interruption is the outcome
+	case <-done:
 	case <-time.After(500 * time.Millisecond):
 	}
 	return exitInterrupted

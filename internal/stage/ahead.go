@@ -103,7 +103,8 @@ func (d *aheadDecoder) decodeOne() (more bool) {
 func (d *aheadDecoder) Close() error {
 	if d.stop != nil {
 		close(d.stop)
-		for range d.results { // draining waits for the goroutine
+		for running := true; running; {
+			_, running = <-d.results
 		}
 		d.stop, d.current = nil, decoded{}
 	}
