@@ -26,7 +26,6 @@ type service struct {
 	mu        sync.RWMutex
 	instances []stage.Instance // by id, from 1
 
-	crowd   crowd
 	plans   protocol.Cache[string, *plan] // by their Open message
 	classes protocol.Cache[protocol.ClassKey, *value.Class]
 	layouts protocol.Cache[layoutKey, *value.Class]

@@ -64,8 +64,6 @@ func (s *service) serve(conn transport.Conn) {
 	if err != nil {
 		return
 	}
-	s.crowd.add(1)
-	defer s.crowd.add(-1)
 	session := &session{service: s, conn: conn, frame: first}
 	session.out.To = conn
 	session.finish(session.run())
