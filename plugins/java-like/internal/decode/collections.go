@@ -104,7 +104,7 @@ func (d *decoder) collection(c contents) {
 
 // contentsOf returns what an array or a collection holds.
 func (d *decoder) contentsOf(it item) (c contents, ok bool) {
-	if array := d.content(it, arrayNode); array != nil && array.primitive != value.Invalid {
+	if array := d.payload(it, arrayNode); array != nil && array.primitive != value.Invalid {
 		return contents{packed: array}, true
 	}
 	if items, ok := d.objects(it); ok {

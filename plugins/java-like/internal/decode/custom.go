@@ -286,8 +286,10 @@ func (d *decoder) areFieldsNext(p *part, walk wire.Walk, base int) bool {
 // parses reports whether a reading of what comes next succeeds, and takes it back.
 func (d *decoder) parses(read func() bool) bool {
 	before, stack, offset := d.extent(), len(d.stack), d.in.Offset()
+	d.trials++
 	ok := read() && !d.stopped()
-	if _, isFault := errors.AsType[*sdk.Error](d.err); isFault {
+	d.trials--
+	if d.isRefuted() {
 		d.err = nil
 	}
 	work := int(d.in.Offset()-offset) + visit

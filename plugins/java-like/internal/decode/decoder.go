@@ -54,11 +54,10 @@ type decoder struct {
 	classes   sdk.Classes
 	layoutKey []byte
 	// layoutBytes is about the memory that the stream's classes take.
-	layoutBytes   int
-	dropThreshold int
-	text          []byte
-	implicit      wire.Output // the descriptors that an exact encoder knows by their Class
-	explicit      bool        // no further descriptor of this scope can be implicit
+	layoutBytes int
+	text        []byte
+	implicit    wire.Output // the descriptors that an exact encoder knows by their Class
+	explicit    bool        // no further descriptor of this scope can be implicit
 }
 
 // A layoutCache outlives its stream. A layout depends only on its descriptor's
@@ -91,7 +90,6 @@ type stream struct{ d *decoder }
 func New(r io.Reader, s sdk.Stream) sdk.Decoder {
 	d := decoders.Get().(*decoder)
 	d.in, d.out, d.limits, d.exact = format.NewBuffer(r), value.NewWriter(value.PrimitivesFirst), s.Limits, s.Exact
-	d.dropThreshold = dropThreshold(s.Limits)
 	d.classes = s.Classes
 	d.keepFor(s.Classes)
 	d.scope = 1
@@ -185,8 +183,10 @@ func (d *decoder) within(limit value.Limit, n int, things string) bool {
 func (d *decoder) need(n int) bool { return len(d.in.Data)-d.in.Pos >= n || d.fill(n) }
 
 func (d *decoder) fill(n int) bool {
-	switch {
-	case !d.within(d.limits.RecordSize, int(d.in.Offset()-d.start)+n, "bytes in one record"):
+	switch size := int(d.in.Offset()-d.start) + n; {
+	case d.err != nil:
+	case size > d.limits.RecordSize.Max:
+		d.refuseSize(size)
 	case d.gathering && d.weight()+int64(n) > d.end:
 		d.miss()
 	case d.hasValues && d.in.Available() < n:

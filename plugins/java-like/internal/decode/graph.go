@@ -56,10 +56,11 @@ type node struct {
 type trait uint8
 
 const (
-	longString trait = 1 + iota // it has a 64-bit length
-	inInput                     // a string whose start is an offset of the input
-	hasRuns                     // a long array, whose nulls are joined
-	isConstant                  // an object that has been emitted as a Scala object, or as an empty immutable collection
+	longString   trait = 1 + iota // it has a 64-bit length
+	inInput                       // a string whose start is an offset of the input
+	hasRuns                       // a long array, whose nulls are joined
+	isConstant                    // an object that has been emitted as a Scala object, or as an empty immutable collection
+	droppedEarly                  // an opaque string or array whose content a stream with more memory would still have
 )
 
 type nodeKind uint8
@@ -84,8 +85,7 @@ type graph struct {
 	// from the handle firstNode on. Its descriptors take descriptorBytes.
 	syntax                     []syntax
 	firstNode, descriptorBytes int
-	// bytesAfterDrop is the length that dropPayloads last left bytes at.
-	bytesAfterDrop int
+	drops                      drops
 }
 
 type extent struct{ nodes, items, bytes int }
@@ -95,7 +95,9 @@ func (g *graph) extent() extent { return extent{len(g.nodes), len(g.items), len(
 func (g *graph) truncate(e extent) {
 	g.nodes, g.items, g.bytes, g.stack = g.nodes[:e.nodes], g.items[:e.items], g.bytes[:e.bytes], g.stack[:0]
 	g.syntax, g.firstNode, g.descriptorBytes = g.syntax[:0], e.nodes, 0
-	g.bytesAfterDrop = min(g.bytesAfterDrop, e.bytes)
+	if e.nodes == 0 {
+		g.drops = drops{}
+	}
 }
 
 func (g *graph) node(it item) *node {

@@ -263,7 +263,7 @@ func (g *grouping) add(d *decoder, key item, items ...item) {
 		id = groupKey{kind: value.Null}
 	case n.kind == boxNode:
 		id = groupKey{kind: n.primitive, bits: n.start}
-	case n.kind == stringNode && !n.opaque && d.spend(int(n.size)):
+	case d.payload(key, stringNode) != nil && d.spend(int(n.size)):
 		id = groupKey{kind: value.String, text: string(d.bytesOf(n))}
 	}
 	i, ok := g.index[id]

@@ -3,6 +3,7 @@ package decode
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -26,6 +27,32 @@ type guesses struct {
 	guessed *layout
 	// cut tells that the record's last attempt ran into the end of the input.
 	cut bool
+	// trials counts the calls of parses that are under way.
+	trials int
+	// impossible is the last limit's error that no higher limit would mend.
+	impossible error
+}
+
+// isRefuted reports whether the bytes rule out the reading that has just failed. A limit
+// does not, since the reading may be right where more is allowed.
+func (d *decoder) isRefuted() bool {
+	fault, ok := errors.AsType[*sdk.Error](d.err)
+	return ok && (fault.Fault != sdk.ErrLimit || errors.Is(d.err, d.impossible))
+}
+
+// refuseSize fails a record that claims more bytes than the limit allows. A wrong guess often
+// claims that, so under a guess it reads on as far as it may, to see if the input ends before.
+func (d *decoder) refuseSize(size int) {
+	isImpossible := size > math.MaxInt32
+	if !isImpossible && (d.guessed != nil || d.trials > 0) {
+		if !d.need(max(d.limits.RecordSize.Max-int(d.in.Offset()-d.start), 0)) {
+			return
+		}
+	}
+	d.within(d.limits.RecordSize, size, "bytes in one record")
+	if isImpossible {
+		d.impossible = d.err
+	}
 }
 
 // skipsFields guesses whether custom data follows at once, for a class that has a writeObject.
@@ -49,7 +76,6 @@ func isJDK(class *value.Class) bool { return strings.HasPrefix(class.Name, "java
 // parseRecord parses a record, and defines no handle unless it succeeds.
 func (d *decoder) parseRecord() item {
 	before := d.extent()
-	d.guessed = nil
 	it := d.attempt(before)
 	if d.err != nil && len(d.candidates) > 0 {
 		it = d.retry(before)
@@ -58,6 +84,7 @@ func (d *decoder) parseRecord() item {
 		d.truncate(before)
 		d.askForClass()
 	}
+	d.guessed = nil
 	return it
 }
 
@@ -88,10 +115,10 @@ func (d *decoder) attempt(before extent) item {
 	return it
 }
 
-// retry keeps the error of the attempt that it started from, unless one succeeds.
+// retry keeps the error of the attempt that it started from, unless one succeeds or meets a limit.
 func (d *decoder) retry(before extent) item {
 	first := d.err
-	if _, isFault := errors.AsType[*sdk.Error](first); !isFault {
+	if !d.isRefuted() {
 		return item{}
 	}
 	if d.hasValues {
@@ -115,6 +142,9 @@ func (d *decoder) retry(before extent) item {
 			return it
 		}
 		delete(d.skipping, l)
+		if errors.Is(d.err, sdk.ErrLimit) && !d.isRefuted() {
+			return item{}
+		}
 	}
 	d.err = first
 	return item{}

@@ -140,7 +140,7 @@ func (d *decoder) module(l *layout) {
 
 // string returns a string's content, valid until the next string is decoded.
 func (d *decoder) string(it item) ([]byte, bool) {
-	if n := d.content(it, stringNode); n != nil {
+	if n := d.payload(it, stringNode); n != nil {
 		return d.unmodified(d.bytesOf(n)), true
 	}
 	return nil, false
@@ -156,7 +156,7 @@ func (d *decoder) objects(it item) ([]item, bool) {
 
 // primitivesOf returns the big-endian elements of an array of elem.
 func (d *decoder) primitivesOf(it item, elem value.Kind) ([]byte, bool) {
-	if n := d.content(it, arrayNode); n != nil && n.primitive == elem {
+	if n := d.payload(it, arrayNode); n != nil && n.primitive == elem {
 		return d.bytesOf(n), true
 	}
 	return nil, false
