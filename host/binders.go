@@ -42,6 +42,8 @@ type binderKey struct {
 	goTypes   goTypes
 	schema    string // of rows that are written
 	order     value.Order
+	// namedFields is the serializer's capability of that name.
+	namedFields bool
 	// serializer is nil unless it has registrators, which may bring layouts.
 	serializer *stage.Handle
 }
@@ -54,9 +56,11 @@ type sizedBinder struct {
 
 // binderKey returns the key for a stream that is read. The serializer may be nil.
 func (p *plan) binderKey(serializer *stage.Handle) binderKey {
-	key := binderKey{types: p.typeRegistry, classPath: p.classPath, goTypes: p.goTypes, order: value.PrimitivesFirst} // which needs the fewest classes
+	key := binderKey{types: p.typeRegistry, classPath: p.classPath, goTypes: p.goTypes}
+	key.order, key.namedFields = value.PrimitivesFirst, true // as Java has them, which needs the fewest classes
 	if serializer != nil {
-		key.order = serializer.Instance.Info().Order
+		info := serializer.Instance.Info()
+		key.order, key.namedFields = info.Order, info.NamedFields
 		if len(serializer.Registered) > 0 {
 			key.serializer = serializer
 		}
@@ -69,7 +73,7 @@ func (m *Manager) binder(key binderKey) *bind.Binder {
 	binder, ok := m.binders.Get(key)
 	if !ok {
 		binder.Binder = bind.New(key.types, key.layout, key.goTypes.list()...)
-		binder.Declarations = key.classPath
+		binder.Declarations, binder.NamedFields = key.classPath, key.namedFields
 	}
 	// A binder grows as it compiles. The plans for a schema are foreseen, since
 	// its first stream may be its last.

@@ -54,6 +54,9 @@ type Capabilities struct {
 	Exact bool
 	// Columns tells that a serializer takes batches of columns, and may give them: see [Stream].
 	Columns bool
+	// NamedFields tells that a serializer's bytes name each field of an object, so
+	// that it reads them right whatever has become of the class since.
+	NamedFields bool
 	// Order is the order in which a serializer takes and gives an object's fields.
 	Order value.Order
 	// RegistratorKey is the key that lists a serializer's registrators. The host

@@ -79,6 +79,7 @@ func newClassEntry(offer blockserde.Offer) classEntry {
 	}{
 		{"concatenation", offer.Concatenation}, {"checksum", offer.Checksum}, {"end mark", offer.EndMark},
 		{"relocation", offer.Relocation}, {"needs a schema", offer.NeedsSchema}, {"exact", offer.Exact}, {"columns", offer.Columns},
+		{"named fields", offer.NamedFields},
 	} {
 		if capability.has {
 			entry.Capabilities = append(entry.Capabilities, capability.name)

@@ -11,10 +11,14 @@ import (
 )
 
 // Binder holds the plans for the streams of some Go types, under one registry and
-// class path. It is safe for concurrent use.
+// class path. It is safe for concurrent use; its exported fields are set before any.
 type Binder struct {
-	// Declarations says what the class path knows beyond layouts. Set it before any use.
+	// Declarations says what the class path knows beyond layouts.
 	contract.Declarations
+	// NamedFields is the serializer's capability of that name.
+	NamedFields bool
+	// SkipUnknownFields lets a struct without a class read an object that has more fields.
+	SkipUnknownFields bool
 
 	registry  *jvm.Registry
 	classPath func(name string) (*value.Class, error)

@@ -72,7 +72,7 @@ func FromInfo(i sdk.Info) *ClassInfo {
 		ShortName: i.ShortName, Magic: i.Magic, Settings: i.Settings,
 		Concatenation: i.Concatenation, Checksum: i.Checksum, EndMark: i.EndMark,
 		Relocation: i.Relocation, NeedsSchema: i.NeedsSchema, Exact: i.Exact, Columns: i.Columns,
-		Order: Order(i.Order), RegistratorKey: i.RegistratorKey,
+		NamedFields: i.NamedFields, Order: Order(i.Order), RegistratorKey: i.RegistratorKey,
 	}
 }
 
@@ -92,7 +92,7 @@ func (c *ClassInfo) SDK() (sdk.Info, error) {
 			ShortName: c.ShortName, Magic: c.Magic, Settings: c.Settings,
 			Concatenation: c.Concatenation, Checksum: c.Checksum, EndMark: c.EndMark,
 			Relocation: c.Relocation, NeedsSchema: c.NeedsSchema, Exact: c.Exact, Columns: c.Columns,
-			Order: value.Order(c.Order), RegistratorKey: c.RegistratorKey,
+			NamedFields: c.NamedFields, Order: value.Order(c.Order), RegistratorKey: c.RegistratorKey,
 		},
 	}, nil
 }

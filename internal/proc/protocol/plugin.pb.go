@@ -417,7 +417,9 @@ type ClassInfo struct {
 	// The key that lists a serializer's registrators.
 	RegistratorKey string `protobuf:"bytes,14,opt,name=registrator_key,json=registratorKey,proto3" json:"registrator_key,omitempty"`
 	// A serializer takes batches of columns, and may give them.
-	Columns       bool `protobuf:"varint,15,opt,name=columns,proto3" json:"columns,omitempty"`
+	Columns bool `protobuf:"varint,15,opt,name=columns,proto3" json:"columns,omitempty"`
+	// A serializer's bytes name each field of an object.
+	NamedFields   bool `protobuf:"varint,16,opt,name=named_fields,json=namedFields,proto3" json:"named_fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -553,6 +555,13 @@ func (x *ClassInfo) GetRegistratorKey() string {
 func (x *ClassInfo) GetColumns() bool {
 	if x != nil {
 		return x.Columns
+	}
+	return false
+}
+
+func (x *ClassInfo) GetNamedFields() bool {
+	if x != nil {
+		return x.NamedFields
 	}
 	return false
 }
@@ -2050,7 +2059,7 @@ const file_blockserde_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x10DescribeResponse\x129\n" +
 	"\aclasses\x18\x01 \x03(\v2\x1f.blockserde.plugin.v1.ClassInfoR\aclasses\x12\x12\n" +
 	"\x04ring\x18\x02 \x01(\bR\x04ring\x12\x14\n" +
-	"\x05slots\x18\x14 \x01(\bR\x05slots\"\x8c\x04\n" +
+	"\x05slots\x18\x14 \x01(\bR\x05slots\"\xaf\x04\n" +
 	"\tClassInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x1a.blockserde.plugin.v1.RoleR\x04role\x12>\n" +
@@ -2070,7 +2079,8 @@ const file_blockserde_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05exact\x18\f \x01(\bR\x05exact\x121\n" +
 	"\x05order\x18\r \x01(\x0e2\x1b.blockserde.plugin.v1.OrderR\x05order\x12'\n" +
 	"\x0fregistrator_key\x18\x0e \x01(\tR\x0eregistratorKey\x12\x18\n" +
-	"\acolumns\x18\x0f \x01(\bR\acolumns\"\xe3\x02\n" +
+	"\acolumns\x18\x0f \x01(\bR\acolumns\x12!\n" +
+	"\fnamed_fields\x18\x10 \x01(\bR\vnamedFields\"\xe3\x02\n" +
 	"\x10ConstructRequest\x12\x1d\n" +
 	"\n" +
 	"class_name\x18\x01 \x01(\tR\tclassName\x12.\n" +

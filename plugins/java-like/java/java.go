@@ -59,11 +59,12 @@ import (
 // Class returns the class org.apache.spark.serializer.JavaSerializer.
 func Class() sdk.Class {
 	return sdk.SerializerClass("org.apache.spark.serializer.JavaSerializer", sdk.WithConf(New)).With(sdk.Capabilities{
-		ShortName: "java",
-		Magic:     []byte(wire.Header),
-		Exact:     true,
-		Columns:   true,
-		Order:     value.PrimitivesFirst,
+		ShortName:   "java",
+		Magic:       []byte(wire.Header),
+		Exact:       true,
+		Columns:     true,
+		NamedFields: true,
+		Order:       value.PrimitivesFirst,
 	})
 }
 
