@@ -32,6 +32,7 @@ type Column struct {
 
 	classID uint32
 	learnt  bool // its kind came from tokens
+	part
 }
 
 // storage is how the values of a kind lie in a column.
@@ -169,6 +170,7 @@ type Columns struct {
 	// Roots has one column for records, and two for keys and values.
 	Roots []Column
 	shape string
+	rooms
 }
 
 // Len returns the number of records.

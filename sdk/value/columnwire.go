@@ -1,19 +1,20 @@
 package value
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 
 	"github.com/blockserde/blockserde/internal/mem"
 )
 
-// Between processes, columns are these parts, each with the columns in the order of [walk].
+// Between processes, columns are these parts. The last two have the columns in the order of [walk].
 // All numbers are uint32.
 //
 //	head   the number of roots, of records, of columns, and of numbers in the index
+//	data   the Data of the columns, in any order and with any gaps
 //	shape  for each column: kind + 256 × an Array's element kind, class, number of Children
-//	index  for each column: the number of nulls, Nulls, Ends
-//	data   for each column: Data
+//	index  for each column: the offset of its Data in the batch, the number of nulls, Nulls, Ends
 const (
 	headSize      = 4 * 4
 	shapeItemSize = 3 * 4
@@ -30,7 +31,7 @@ func shapeOf(roots []Column) string {
 
 func (c *Columns) sizes() (numbers, data int) {
 	walk(c.Roots, func(c *Column) {
-		numbers += 1 + len(c.Nulls) + len(c.Ends)
+		numbers += 2 + len(c.Nulls) + len(c.Ends)
 		data += len(c.Data)
 	})
 	return numbers, data
@@ -44,35 +45,39 @@ func (c *Columns) Size() int {
 
 // Append appends the columns in the form that passes between processes.
 func (c *Columns) Append(b []byte) []byte {
-	numbers, data := c.sizes()
+	return c.appendRest(slices.Grow(b, c.Size())[:len(b)+headSize], len(b), nil)
+}
+
+// appendRest completes the batch at b[start:], which has the place for its head, and the Data that lies in room.
+func (c *Columns) appendRest(b []byte, start int, room []byte) []byte {
+	copiedAt := len(b) - start
+	walk(c.Roots, func(c *Column) {
+		if !c.liesIn(room) {
+			b = append(b, c.Data...)
+		}
+	})
+	b = append(b, c.shape...)
+	index := len(b)
+	walk(c.Roots, func(c *Column) {
+		offset := c.offset
+		if !c.liesIn(room) {
+			offset, copiedAt = copiedAt, copiedAt+len(c.Data)
+		}
+		b = binary.NativeEndian.AppendUint32(b, uint32(offset))
+		b = binary.NativeEndian.AppendUint32(b, uint32(len(c.Nulls)))
+		b = append(append(b, mem.Image(c.Nulls)...), mem.Image(c.Ends)...)
+	})
+	if !mem.LittleEndian {
+		SwapBytes(Int, b[index:])
+	}
 	records := 0
 	if len(c.Roots) > 0 {
 		records = c.Len()
 	}
-	b = slices.Grow(b, headSize+len(c.shape)+4*numbers+data)
-	for _, n := range [...]int{len(c.Roots), records, len(c.shape) / shapeItemSize, numbers} {
-		b = le.AppendUint32(b, uint32(n))
+	for i, n := range [...]int{len(c.Roots), records, len(c.shape) / shapeItemSize, (len(b) - index) / 4} {
+		le.PutUint32(b[start+4*i:], uint32(n))
 	}
-	b = append(b, c.shape...)
-	index := len(b)
-	walk(c.Roots, func(c *Column) {
-		b = append(le.AppendUint32(b, uint32(len(c.Nulls))), mem.Image(c.Nulls)...)
-		b = append(b, mem.Image(c.Ends)...)
-	})
-	if !mem.LittleEndian {
-		c.swapIndex(b[index:])
-	}
-	walk(c.Roots, func(c *Column) { b = append(b, c.Data...) })
 	return b
-}
-
-// swapIndex makes the Nulls and Ends in an index little-endian.
-func (c *Columns) swapIndex(index []byte) {
-	walk(c.Roots, func(c *Column) {
-		size := 4 * (1 + len(c.Nulls) + len(c.Ends))
-		SwapBytes(Int, index[4:size])
-		index = index[size:]
-	})
 }
 
 // ColumnParser is the reverse of [Columns.Append], for one stream. Its zero value is ready.
@@ -83,11 +88,12 @@ type ColumnParser struct {
 	columns Columns
 	index   []uint32
 
-	// What is left of the batch that is being parsed:
-	shape   string
-	numbers []uint32
-	data    []byte
-	values  int
+	// data is the batch that is being parsed, up to its shape.
+	data []byte
+	// What is left of that batch:
+	shape         string
+	numbers       []uint32
+	values, bytes int
 }
 
 func malformed(format string, args ...any) error {
@@ -100,16 +106,18 @@ func (p *ColumnParser) Parse(b Batch, roots int) (Batch, error) {
 	if len(b.Data) < headSize {
 		return Batch{}, malformed("the head is cut")
 	}
-	head, rest := [headSize]byte(b.Data), b.Data[headSize:]
+	head := [headSize]byte(b.Data)
 	records, shapeSize, indexSize := uint64(le.Uint32(head[4:])), shapeItemSize*uint64(le.Uint32(head[8:])), 4*uint64(le.Uint32(head[12:]))
 	switch found := le.Uint32(head[:]); {
 	case found == 0 || int64(found) != int64(roots):
 		return Batch{}, malformed("%d roots in a stream of %d", found, roots)
 	case records == 0 || records > MaxColumnValues:
 		return Batch{}, malformed("%d records", records)
-	case shapeSize > shapeItemSize*MaxColumns || shapeSize+indexSize > uint64(len(rest)) || indexSize > 4*(MaxColumns+MaxColumnValues):
+	case shapeSize > shapeItemSize*MaxColumns || shapeSize+indexSize > uint64(len(b.Data)-headSize) || indexSize > 4*(2*MaxColumns+MaxColumnValues):
 		return Batch{}, malformed("a shape of %d bytes and an index of %d, in a batch of %d", shapeSize, indexSize, len(b.Data))
 	}
+	dataEnd := len(b.Data) - int(shapeSize+indexSize)
+	rest := b.Data[dataEnd:]
 	if p.columns.shape == "" || p.columns.shape != string(rest[:shapeSize]) {
 		if err := p.setShape(string(rest[:shapeSize]), roots, &b); err != nil {
 			return Batch{}, err
@@ -120,12 +128,12 @@ func (p *ColumnParser) Parse(b Batch, roots int) (Batch, error) {
 	if !mem.LittleEndian {
 		SwapBytes(Int, mem.Image(p.index))
 	}
-	p.numbers, p.data, p.values = p.index, rest[shapeSize+indexSize:], MaxColumnValues
+	p.data, p.numbers, p.values, p.bytes = b.Data[:dataEnd], p.index, MaxColumnValues, dataEnd-headSize
 	if err := p.fillAll(p.columns.Roots, int(records)); err != nil {
 		return Batch{}, err
 	}
-	if len(p.numbers)+len(p.data) > 0 {
-		return Batch{}, malformed("%d numbers and %d bytes are left over", len(p.numbers), len(p.data))
+	if len(p.numbers) > 0 {
+		return Batch{}, malformed("%d numbers are left over", len(p.numbers))
 	}
 	b.Data, b.Frozen, b.Columns = nil, nil, &p.columns
 	return b, nil
@@ -206,11 +214,11 @@ func (p *ColumnParser) fill(c *Column, n int) error {
 	if p.values < 0 {
 		return malformed("more than %d values", MaxColumnValues)
 	}
-	if len(p.numbers) == 0 || uint64(p.numbers[0]) >= uint64(len(p.numbers)) {
+	if len(p.numbers) < 2 || uint64(p.numbers[1]) > uint64(len(p.numbers)-2) {
 		return malformed("the index is cut")
 	}
-	nulls := int(p.numbers[0])
-	c.Len, c.Nulls, p.numbers = n, p.numbers[1:1+nulls], p.numbers[1+nulls:]
+	offset, nulls := p.numbers[0], int(p.numbers[1])
+	c.Len, c.Nulls, p.numbers = n, p.numbers[2:2+nulls], p.numbers[2+nulls:]
 	if !areIndexes(c.Nulls, n) || c.Kind == Invalid && nulls != n {
 		return malformed("the nulls of a %v are not among its %d values, in order", c.Kind, n)
 	}
@@ -229,11 +237,13 @@ func (p *ColumnParser) fill(c *Column, n int) error {
 	if s.bytes {
 		size = inner
 	}
-	if size > len(p.data) {
+	// Columns that overlap would make more values than the batch has bytes for.
+	p.bytes -= size
+	if p.bytes < 0 || uint64(offset)+uint64(size) > uint64(len(p.data)) {
 		return malformed("the data is cut")
 	}
 	// The capacity is left, so that a short value can be moved as a block.
-	c.Data, p.data = p.data[:size], p.data[size:]
+	c.Data = p.data[offset:][:size]
 	return p.fillAll(c.Children, inner)
 }
 

@@ -1,5 +1,10 @@
 package value
 
+import (
+	"slices"
+	"sync"
+)
+
 // ColumnWriter builds the batches of columns of one stream. A record is in it whole or
 // not at all: its producer appends to the columns, and then calls [ColumnWriter.EndRecord]
 // or [ColumnWriter.Miss].
@@ -17,6 +22,8 @@ type ColumnWriter struct {
 	tokens  *Writer
 	records int
 	count   int // of columns in the tree
+	// spare has only the memory of an earlier stream's columns, the last column first.
+	spare []Column
 
 	// run counts the records since the last miss, and skip those that are yet to go as tokens.
 	run, skip, backOff int
@@ -33,10 +40,18 @@ const (
 	maxBackOff = 1 << 13
 )
 
+var columnWriters = sync.Pool{New: func() any { return new(ColumnWriter) }}
+
 // NewColumnWriter returns the ColumnWriter of the stream that tokens writes. The roots
 // are empty columns. Their tree may hold zero Columns, and keeps to the bounds of a batch.
 func NewColumnWriter(tokens *Writer, roots []Column) *ColumnWriter {
-	w := &ColumnWriter{columns: Columns{Roots: roots}}
+	w := columnWriters.Get().(*ColumnWriter)
+	w.columns = Columns{Roots: roots, rooms: rooms{wanted: true}}
+	walk(roots, func(c *Column) {
+		if c.Kind != Invalid {
+			w.useSpare(c)
+		}
+	})
 	w.Restart(tokens)
 	return w
 }
@@ -45,11 +60,41 @@ func NewColumnWriter(tokens *Writer, roots []Column) *ColumnWriter {
 func (w *ColumnWriter) Restart(tokens *Writer) {
 	w.Reset()
 	w.forgetKinds()
-	*w = ColumnWriter{columns: w.columns, count: w.count, tokens: tokens}
+	*w = ColumnWriter{columns: w.columns, count: w.count, spare: w.spare, tokens: tokens}
+}
+
+// Release gives w, which may be nil, and the memory of its columns to later streams.
+// Neither may be used afterwards.
+func (w *ColumnWriter) Release() {
+	if w == nil {
+		return
+	}
+	w.Reset()
+	w.columns.leaveRoom()
+	clear(w.spare)
+	spare := w.spare[:0]
+	walk(w.columns.Roots, func(c *Column) {
+		if c.Kind != Invalid {
+			spare = append(spare, Column{Nulls: c.Nulls, Ends: c.Ends, Data: c.Data})
+		}
+	})
+	slices.Reverse(spare)
+	*w = ColumnWriter{spare: spare}
+	columnWriters.Put(w)
+}
+
+// useSpare gives a column without values the memory of the one that had its turn in an earlier stream.
+func (w *ColumnWriter) useSpare(c *Column) {
+	if last := len(w.spare) - 1; last >= 0 {
+		spare := &w.spare[last]
+		c.Nulls, c.Ends, c.Data = append(spare.Nulls, c.Nulls...), spare.Ends, spare.Data
+		*spare, w.spare = Column{}, w.spare[:last]
+	}
 }
 
 // forgetKinds takes back what AppendValue has added to the tree, which is empty, and reports whether there was any.
 func (w *ColumnWriter) forgetKinds() (forgot bool) {
+	w.columns.leaveRoom()
 	w.count, w.columns.shape = 0, ""
 	walk(w.columns.Roots, func(c *Column) {
 		w.count++
@@ -133,14 +178,15 @@ func (w *ColumnWriter) Batch() Batch {
 // Reset starts the next batch of the same stream.
 func (w *ColumnWriter) Reset() {
 	w.run, w.served = min(w.run+w.records, minRun), min(w.served+w.records, minServed)
+	w.columns.changeRoom()
 	w.Truncate(0)
-	// Each column keeps room for its largest share, and those can add up to many batches.
+	// Each column keeps memory for its largest share, and those can add up to many batches.
 	const maxKept = 8 * ColumnBatchSize
 	kept := 0
 	walk(w.columns.Roots, func(c *Column) {
-		kept += cap(c.Data) + 4*(cap(c.Ends)+cap(c.Nulls))
+		kept += cap(c.Data) + cap(c.heap) + 4*(cap(c.Ends)+cap(c.Nulls))
 		if kept > maxKept {
-			c.Nulls, c.Ends, c.Data = nil, nil, nil
+			c.Nulls, c.Ends, c.Data, c.part = nil, nil, nil, part{}
 		}
 	})
 }
@@ -173,6 +219,7 @@ func (w *ColumnWriter) fit(c *Column, depth int, k Kind, class *Class, children 
 		return false
 	}
 	c.Kind, c.Class, c.Children, c.learnt = k, class, make([]Column, children), true
+	w.useSpare(c)
 	w.count, w.columns.shape = w.count+children, ""
 	return true
 }

@@ -69,3 +69,29 @@ func ExampleColumnWriter() {
 	// be 2
 	// true 2 to 0
 }
+
+// heapRoom stands for memory that another process can read.
+type heapRoom []byte
+
+func (r heapRoom) Bytes() []byte { return r }
+func (heapRoom) Release()        {}
+
+func ExampleColumns_Offer() {
+	columns := value.NewColumnWriter(value.NewWriter(value.AsDeclared), []value.Column{{Kind: value.Array, Elem: value.Byte}})
+	defer columns.Release()
+	for range 2 {
+		columns.Roots()[0].AppendBytes(make([]byte, value.ColumnBatchSize))
+		columns.EndRecord()
+
+		// This is the consumer's part.
+		batch := columns.Batch().Columns
+		_, room := batch.InRoom()
+		fmt.Println("built in place:", room != nil)
+		batch.Offer(func() value.Room { return make(heapRoom, 2*value.ColumnBatchSize) })
+
+		columns.Reset()
+	}
+	// Output:
+	// built in place: false
+	// built in place: true
+}

@@ -69,7 +69,7 @@ var frames = sync.Pool{New: func() any { return new(Frame) }}
 // Release recycles a received frame, or nil, and ends the loan of its Data.
 func (f *Frame) Release() {
 	if f != nil {
-		f.slot.release()
+		f.slot.Release()
 		Buffers.Put(f.buffer)
 		Buffers.Put(f.copied)
 		*f = Frame{}
@@ -83,7 +83,7 @@ func (f *Frame) EndLoan() {
 	if f.slot != nil {
 		f.copied = Buffers.Get(len(f.Data))
 		f.Data = (*f.copied)[:copy(*f.copied, f.Data)]
-		f.slot.release()
+		f.slot.Release()
 		f.slot = nil
 	}
 }

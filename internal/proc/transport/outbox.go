@@ -98,6 +98,30 @@ func (o *Outbox) addColumns(columns *value.Columns) error {
 			return err
 		}
 	}
+	if err := o.sendColumns(columns); err != nil {
+		return err
+	}
+	columns.Offer(o.reserveRoom)
+	return nil
+}
+
+func (o *Outbox) reserveRoom() value.Room {
+	if slot := o.To.Reserve(); slot != nil {
+		return slot
+	}
+	return nil
+}
+
+func (o *Outbox) sendColumns(columns *value.Columns) error {
+	data, room := columns.InRoom()
+	if slot, ok := room.(*Slot); ok {
+		o.moveTo(nil, nil, nil)
+		o.Data, o.Columns, o.slot = data, true, slot
+		err := o.To.Send(&o.Frame)
+		o.slot = nil // the producer releases it
+		o.Drop()
+		return err
+	}
 	size := columns.Size()
 	if size <= MaxChunk {
 		o.grow(size)
@@ -109,7 +133,7 @@ func (o *Outbox) addColumns(columns *value.Columns) error {
 	}
 	buffer := Buffers.Get(size)
 	defer Buffers.Put(buffer)
-	data := columns.Append((*buffer)[:0])
+	data = columns.Append((*buffer)[:0])
 	for len(data) > 0 {
 		n := min(len(data), MaxChunk)
 		o.Data, o.Partial, o.Columns, data = data[:n], n < len(data), true, data[n:]
@@ -179,7 +203,7 @@ func (o *Outbox) moveToSlot() bool {
 // moveTo copies Data to a place in a slot, in a buffer of the pool or nowhere, and frees the old place.
 func (o *Outbox) moveTo(place []byte, slot *Slot, gathered *[]byte) {
 	o.Data = place[:copy(place[:cap(place)], o.Data)]
-	o.slot.release()
+	o.slot.Release()
 	Buffers.Put(o.gathered)
 	o.slot, o.gathered = slot, gathered
 }

@@ -148,7 +148,7 @@ func (r *Ring) send(ctx context.Context, stream uint32, f *Frame) (int, error) {
 		if loaned.slot == nil {
 			return r.push(ctx, stream, f)
 		}
-		defer loaned.slot.release()
+		defer loaned.slot.Release()
 		loaned.Data = loaned.slot.bytes[:copy(loaned.slot.bytes, f.Data)]
 	}
 	loaned.loan, loaned.Data = loaned.slot.describe(loaned.Data), nil

@@ -157,8 +157,11 @@ func releasePlace(unreleased *atomic.Pointer[place]) {
 	}
 }
 
-// release ends the hold, of which there may be none.
-func (s *Slot) release() {
+// Bytes implements [value.Room].
+func (s *Slot) Bytes() []byte { return s.bytes }
+
+// Release ends the hold, of which there may be none.
+func (s *Slot) Release() {
 	if s != nil {
 		releasePlace(s.unreleased)
 		s.place = nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"sync"
 
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/format"
@@ -28,27 +27,14 @@ type decoder struct {
 	// maxColumnRow is the size of the largest row that goes in columns.
 	maxColumnRow int
 	ready        bool // the input never waits
+	damaged      bool // tokens take the rows up to the damage, and report it
 }
 
 // useColumns has rows read as columns, if the schema is within the bounds of a batch.
 func (d *decoder) useColumns(ready bool) {
 	roots := []value.Column{d.schema.column()}
 	if count, depth := treeSize(roots); count <= value.MaxColumns && depth <= value.MaxColumnDepth {
-		if spare, ok := spareColumns.Get().(*value.Column); ok {
-			takeMemory(&roots[0], spare)
-		}
 		d.columns, d.maxColumnRow, d.ready = value.NewColumnWriter(d.w, roots), d.limits.ColumnRecordSize(), ready
-	}
-}
-
-// spareColumns holds the empty root columns of closed streams, since a shuffle has many short ones.
-var spareColumns sync.Pool
-
-// takeMemory moves the buffers of an empty tree to the same places of another.
-func takeMemory(to, from *value.Column) {
-	to.Nulls, to.Ends, to.Data = from.Nulls, from.Ends, from.Data
-	for i := range min(len(to.Children), len(from.Children)) {
-		takeMemory(&to.Children[i], &from.Children[i])
 	}
 }
 
@@ -65,7 +51,7 @@ func (d *decoder) Decode() (value.Batch, error) {
 		return value.Batch{}, io.ErrClosedPipe
 	}
 	d.w.Reset()
-	if d.columns != nil && d.err == nil && !d.ended {
+	if d.columns != nil && !d.damaged && d.err == nil && !d.ended {
 		if b := d.decodeColumns(); b.Columns != nil {
 			return b, nil
 		}
@@ -96,7 +82,7 @@ func (d *decoder) decodeColumns() (b value.Batch) {
 		}
 		if !r.structs(d.schema, &columns.Roots()[0], r.rows) {
 			columns.Truncate(columns.Len())
-			d.columns = nil // tokens take the rows up to the damage, and report it
+			d.damaged = true
 			break
 		}
 		columns.EndRecords(len(r.rows))
@@ -122,12 +108,8 @@ func (d *decoder) Close() error {
 	if d.w != nil {
 		d.w.Release()
 		d.in.Release()
-		d.w = nil
-	}
-	if d.columns != nil {
-		d.columns.Reset()
-		spareColumns.Put(&d.columns.Roots()[0])
-		d.columns = nil
+		d.columns.Release()
+		d.w, d.columns = nil, nil
 	}
 	return nil
 }

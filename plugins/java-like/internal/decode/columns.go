@@ -37,18 +37,12 @@ type gatherer struct {
 // maxScopeWeight leaves half of a batch's values to the scopes before the last.
 const maxScopeWeight = value.MaxColumnValues / 2
 
-// startColumns may reuse the ColumnWriter of an earlier stream.
 func (d *decoder) startColumns(s sdk.Stream) {
 	// The graph takes up to 48 bytes for one of the stream.
 	const graphBytes = 64
 	d.ready, d.recordLimit = s.Ready, int64(s.Limits.ColumnRecordSize())
 	d.scopeLimit = int64(min(maxScopeWeight, s.Limits.Share().Max/graphBytes))
-	switch {
-	case s.Columns == 0 || s.Exact || d.recordLimit == 0:
-		d.columns = nil
-	case d.columns != nil && len(d.columns.Roots()) == s.Columns:
-		d.columns.Restart(d.out)
-	default:
+	if s.Columns > 0 && !s.Exact && d.recordLimit > 0 {
 		d.columns = value.NewColumnWriter(d.out, make([]value.Column, s.Columns))
 	}
 }

@@ -143,11 +143,12 @@ func (s *stream) Close() error {
 	s.d = nil
 	d.in.Release()
 	d.out.Release()
+	d.columns.Release()
 	if max(cap(d.nodes), cap(d.items), cap(d.stack), cap(d.bytes)/16, cap(d.text)/16, d.keyBytes) > maxPooled {
 		return nil
 	}
 	d.forget()
-	*d = decoder{graph: d.graph, gatherer: gatherer{columns: d.columns}, layoutCache: d.layoutCache, layoutKey: d.layoutKey, text: d.text}
+	*d = decoder{graph: d.graph, layoutCache: d.layoutCache, layoutKey: d.layoutKey, text: d.text}
 	decoders.Put(d)
 	return nil
 }

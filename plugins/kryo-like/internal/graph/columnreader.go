@@ -31,55 +31,19 @@ var columnReaders = sync.Pool{New: func() any { return new(columnReader) }}
 
 func newColumnReader(in *Input, stream sdk.Stream) *columnReader {
 	r := columnReaders.Get().(*columnReader)
-	if r.roots == stream.Columns {
-		r.columns.Restart(in.Tokens)
-	} else {
-		r.columns = value.NewColumnWriter(in.Tokens, make([]value.Column, stream.Columns))
-	}
+	r.columns = value.NewColumnWriter(in.Tokens, make([]value.Column, stream.Columns))
 	r.in, r.roots, r.ready, r.maxRecord = in, stream.Columns, stream.Ready, stream.Limits.ColumnRecordSize()
 	return r
 }
 
-// release gives the memory of the columns to a later stream.
+// release gives the reader's memory to a later stream.
 func (r *columnReader) release() {
-	r.columns.Reset()
-	spare := r.spare[:0]
-	walkInner(r.columns.Roots(), func(c *value.Column) { spare = append(spare, value.Column{Nulls: c.Nulls, Ends: c.Ends, Data: c.Data}) })
-	clear(spare[len(spare):cap(spare)])
-	r.columns.Restart(nil)
+	r.columns.Release()
 	segments := r.flat.segments[:0]
 	clear(segments[:cap(segments)])
-	*r = columnReader{readTable: readTable{columns: r.columns, spare: spare, repeatables: r.repeatables[:0]}, roots: r.roots}
+	*r = columnReader{readTable: readTable{repeatables: r.repeatables[:0]}}
 	r.flat.segments = segments
 	columnReaders.Put(r)
-}
-
-// useSpare moves each column below the roots to the memory that an earlier stream's had, if that is larger.
-func (t *readTable) useSpare() {
-	spare := t.spare
-	walkInner(t.columns.Roots(), func(c *value.Column) {
-		if len(spare) > 0 {
-			c.Nulls, c.Ends, c.Data = larger(c.Nulls, spare[0].Nulls), larger(c.Ends, spare[0].Ends), larger(c.Data, spare[0].Data)
-			spare[0], spare = value.Column{}, spare[1:]
-		}
-	})
-}
-
-func larger[E any](used, empty []E) []E {
-	if cap(empty) > cap(used) {
-		return append(empty, used...)
-	}
-	return used
-}
-
-func walkInner(columns []value.Column, visit func(*value.Column)) {
-	for i := range columns {
-		children := columns[i].Children
-		for j := range children {
-			visit(&children[j])
-		}
-		walkInner(children, visit)
-	}
 }
 
 // read reads the next batch, and waits only for its first record. A record that does not

@@ -35,7 +35,6 @@ func (t *readTable) prepare() bool {
 	if t.first != nil && !t.isDue() {
 		return true
 	}
-	t.useSpare()
 	c := readCompiler{readTable: t}
 	t.first = &readStep{op: readEndOfRecord}
 	for i := len(roots) - 1; i >= 0; i-- {

@@ -15,8 +15,6 @@ type readTable struct {
 	in        *Input
 	columns   *value.ColumnWriter
 	maxRecord int
-	// spare has only the memory of an earlier stream's columns.
-	spare []value.Column
 
 	readProgram
 	// met lists the classes of the collections and tuples that each column has been seen to hold.
