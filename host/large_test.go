@@ -122,9 +122,6 @@ func TestLargeNumberOfWriters(t *testing.T) {
 	for _, codec := range []string{"lz4", "zstd"} {
 		t.Run(codec, func(t *testing.T) {
 			everywhere(t, func(t *testing.T, isolation settings) {
-				if isolation[config.KeyDataPlane] == "grpc" {
-					t.Skip("over gRPC the peak passes the limit: see docs/performance.md")
-				}
 				m := openEnv(t, confOf(isolation, settings{config.KeyCodec: codec})).Manager()
 				staysUnder(t, 512, func() error { return wideShuffle(t, m) })
 			})

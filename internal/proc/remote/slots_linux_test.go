@@ -192,19 +192,3 @@ func TestDeathDuringALoan(t *testing.T) {
 	clear(source.kept)
 	clear(destination.kept)
 }
-
-func TestTheOutputOfACrowdDoesNotPileUp(t *testing.T) {
-	codec := construct(t, newPlugin(t, remote.Spec{Plane: remote.PlaneShm}), "copy")
-	var written bytes.Buffer
-	writers, data := make([]stage.Writer, 700), make([]byte, 40<<10)
-	for i := range writers {
-		writers[i] = openWriter(t.Context(), t, codec, &written)
-	}
-	for _, w := range writers {
-		_, err := w.Write(data)
-		check(t, err)
-	}
-	if waiting := len(writers)*len(data) - written.Len(); waiting > 16<<20 {
-		t.Errorf("%d bytes wait for their writers' next calls", waiting)
-	}
-}

@@ -219,3 +219,21 @@ func TestPluginsLogThroughTheHost(t *testing.T) {
 		t.Errorf("logged %q", got)
 	}
 }
+
+func TestTheOutputOfACrowdDoesNotPileUp(t *testing.T) {
+	eachPlane(t, remote.Spec{}, func(t *testing.T, p *remote.Plugin) {
+		codec := construct(t, p, "copy")
+		var written bytes.Buffer
+		writers, data := make([]stage.Writer, 700), make([]byte, 40<<10)
+		for i := range writers {
+			writers[i] = openWriter(t.Context(), t, codec, &written)
+		}
+		for _, w := range writers {
+			_, err := w.Write(data)
+			check(t, err)
+		}
+		if waiting := len(writers)*len(data) - written.Len(); waiting > 16<<20 {
+			t.Errorf("%d bytes wait for their writers' next calls", waiting)
+		}
+	})
+}

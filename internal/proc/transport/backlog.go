@@ -9,7 +9,7 @@ const (
 	maxBacklogFrames = 128
 )
 
-// backlog is what waits on all streams of a ring. It is kept under the ring's lock.
+// backlog is what waits on all streams of a plane. It is kept under the plane's lock.
 type backlog struct {
 	bytes      int // the cost of the frames in inboxes
 	loans      int // among those
@@ -24,19 +24,15 @@ func (b *backlog) queue(f *Frame, sign int) {
 	}
 }
 
-func (r *Ring) isCrowded() bool { return len(r.streams) > crowd }
-
-// Congested implements [HostConn].
-func (l *ringHostConn) Congested() bool {
-	r := l.ring
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.isCrowded() && (r.backlog.bytes > maxBacklogBytes || r.backlog.unanswered > maxBacklogFrames)
+// expect counts n more of a stream's frames as unanswered, or fewer if n is negative.
+// It keeps the stream's own part in unanswered.
+func (b *backlog) expect(unanswered *int, n int) {
+	n = max(n, -*unanswered)
+	*unanswered += n
+	b.unanswered += n
 }
 
-// expect counts n more of the stream's frames as unanswered, or fewer if n is negative.
-func (s *ringStream) expect(n int) {
-	n = max(n, -s.unanswered)
-	s.unanswered += n
-	s.ring.backlog.unanswered += n
+// congests reports whether the backlog is too much for that many open streams.
+func (b *backlog) congests(streams int) bool {
+	return streams > crowd && (b.bytes > maxBacklogBytes || b.unanswered > maxBacklogFrames)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -136,17 +137,24 @@ func Detach(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // GRPC returns the plane that every plugin offers. Sending fails after the timeout.
 func GRPC(conn *grpc.ClientConn, timeout time.Duration) Plane {
-	return &grpcPlane{conn, timeout, []grpc.CallOption{grpc.ForceCodecV2(newCodec()), grpc.MaxCallRecvMsgSize(MaxFrame)}}
+	return &grpcPlane{conn: conn, timeout: timeout, options: []grpc.CallOption{grpc.ForceCodecV2(newCodec()), grpc.MaxCallRecvMsgSize(MaxFrame)}}
 }
 
 type grpcPlane struct {
 	conn    *grpc.ClientConn
 	timeout time.Duration
 	options []grpc.CallOption
+
+	mu      sync.Mutex
+	streams int
+	backlog backlog
 }
 
 // Open leaves the window to HTTP/2.
 func (p *grpcPlane) Open(ctx context.Context, _ int) HostConn {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.streams++
 	return &grpcHostConn{plane: p, ctx: ctx}
 }
 
@@ -161,15 +169,47 @@ type grpcHostConn struct {
 	in     chan *Frame
 	err    error // why in is closed
 	ended  atomic.Bool
+
+	// Under plane.mu, the stream's parts of the backlog:
+	queued, unanswered int
+	closed             bool
 }
 
-func (*grpcHostConn) Reserve() *Slot  { return nil }
-func (*grpcHostConn) Congested() bool { return false }
+func (*grpcHostConn) Reserve() *Slot { return nil }
+
+func (l *grpcHostConn) Congested() bool {
+	l.plane.mu.Lock()
+	defer l.plane.mu.Unlock()
+	return l.plane.backlog.congests(l.plane.streams)
+}
+
+// count adds to the stream's parts of the backlog, of which a closed one has none.
+func (l *grpcHostConn) count(queued, unanswered int) {
+	l.plane.mu.Lock()
+	defer l.plane.mu.Unlock()
+	if !l.closed {
+		l.queued += queued
+		l.plane.backlog.bytes += queued
+		l.plane.backlog.expect(&l.unanswered, unanswered)
+	}
+}
+
+func (l *grpcHostConn) unregister() {
+	l.plane.mu.Lock()
+	defer l.plane.mu.Unlock()
+	l.closed = true
+	l.plane.streams--
+	l.plane.backlog.bytes -= l.queued
+	l.plane.backlog.unanswered -= l.unanswered
+}
 
 func (l *grpcHostConn) Send(f *Frame) error {
 	buffer, err := f.marshal()
 	if err != nil {
 		return err
+	}
+	if f.Layout == nil {
+		l.count(0, 1)
 	}
 	if l.cancel == nil {
 		var call context.Context
@@ -220,6 +260,7 @@ func (l *grpcHostConn) receiveAll(call context.Context, stream grpc.ClientStream
 			return err
 		}
 		l.ended.Store(f.End)
+		l.count(cost(f), -int(min(f.Ack, MaxUnacked)))
 		select {
 		case l.in <- f:
 		case <-call.Done():
@@ -251,10 +292,12 @@ func (l *grpcHostConn) Recv(timeout time.Duration) (*Frame, error) {
 	if f == nil {
 		return nil, l.err
 	}
+	l.count(-cost(f), 0)
 	return f, nil
 }
 
 func (l *grpcHostConn) Close() {
+	l.unregister()
 	if l.cancel == nil {
 		return
 	}

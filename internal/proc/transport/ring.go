@@ -158,7 +158,7 @@ func (r *Ring) send(ctx context.Context, stream uint32, f *Frame) (int, error) {
 func (r *Ring) reserve(limit int) *Slot {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.hasSlots || r.err != nil || r.isCrowded() {
+	if !r.hasSlots || r.err != nil || len(r.streams) > crowd {
 		return nil
 	}
 	return r.slots.reserve(limit)

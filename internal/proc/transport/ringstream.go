@@ -80,7 +80,7 @@ func (r *Ring) deliver(id uint32, f *Frame) error {
 		return Violation("it sent output without credit")
 	default:
 		s.credit -= cost(f)
-		s.expect(-int(min(f.Ack, MaxUnacked)))
+		r.backlog.expect(&s.unanswered, -int(min(f.Ack, MaxUnacked)))
 	}
 	if f.slot != nil && r.backlog.loans == maxQueuedLoans {
 		r.endQueuedLoans()
@@ -221,7 +221,7 @@ func (s *ringStream) unregister() {
 		f.Release()
 	}
 	s.inbox = nil
-	s.expect(-s.unanswered)
+	s.ring.backlog.expect(&s.unanswered, -s.unanswered)
 }
 
 // Open implements [Plane].
@@ -249,7 +249,7 @@ func (l *ringHostConn) Send(f *Frame) error {
 	}
 	if f.Layout == nil {
 		l.ring.mu.Lock()
-		l.expect(1)
+		l.ring.backlog.expect(&l.unanswered, 1)
 		l.ring.mu.Unlock()
 	}
 	_, err := l.send(f)
@@ -279,6 +279,12 @@ func (l *ringHostConn) Recv(timeout time.Duration) (f *Frame, err error) {
 	_, _ = l.send(&Frame{credit: uint32(l.unreturnedCredit)})
 	l.unreturnedCredit = 0
 	return f, nil
+}
+
+func (l *ringHostConn) Congested() bool {
+	l.ring.mu.Lock()
+	defer l.ring.mu.Unlock()
+	return l.ring.backlog.congests(len(l.ring.streams))
 }
 
 func (l *ringHostConn) Close() {
