@@ -103,8 +103,9 @@ func (m *Manager) planFor(id BlockID, options []StreamOption, types goTypes) (p 
 	p = m.plan(id, options)
 	p.goTypes, p.columns = types, types.count()
 	if p.types == nil {
-		p.types, err = m.binder(p.binderKey(nil)).Types()
-		p.pickSerializer()
+		binder := m.binder(p.binderKey(nil))
+		p.types, err = binder.Types()
+		p.pickSerializer(binder.TypesByKind())
 	}
 	return p, err
 }

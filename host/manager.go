@@ -110,7 +110,7 @@ func (m *Manager) plan(id BlockID, options []StreamOption) *plan {
 	if p.hasCodec {
 		p.Codec = p.codec
 	}
-	p.pickSerializer()
+	p.pickSerializer(p.types)
 	p.classPath = m.classPath
 	if release := p.release(); release != nil && release != m.settings.Release {
 		path, err := m.classPaths.of(release)
@@ -157,14 +157,14 @@ func (p *plan) release() *spark.Release {
 	return release
 }
 
-// pickSerializer decides by the options, and then by Spark's rules.
-func (p *plan) pickSerializer() {
+// pickSerializer decides by the options, and then by Spark's rules for the types.
+func (p *plan) pickSerializer(types []value.Type) {
 	p.Serializer = p.serializer
 	switch {
 	case p.serializer.Class != "":
 	case p.hasSchema():
 		p.Serializer.Class = config.UnsafeRowSerializer
-	case p.block.AutoPick && !p.single && len(p.types) > 0 && !slices.ContainsFunc(p.types, needsConfigured):
+	case p.block.AutoPick && !p.single && len(types) > 0 && !slices.ContainsFunc(types, needsConfigured):
 		p.Serializer.Class = config.KryoSerializer
 	default:
 		p.Serializer.Class = p.block.Serializer

@@ -5,8 +5,10 @@
 // # Structs
 //
 // A struct names its class in the tag of a blank field of type [Class], or is
-// given one by [RegisterAs]. An embedded struct that has a class is the parent;
-// the fields of one that has none count as the outer struct's own.
+// given one by [RegisterAs]. Any other struct is untagged: it is written as a class
+// named after its package and type, and reads an object of any class by field name.
+// An embedded struct that is tagged is the parent; the fields of an untagged one
+// count as the outer struct's own.
 //
 //	type Order struct {
 //		_ jvm.Class `jvm:"com.example.shop.Order,uid=42,final"`

@@ -3,7 +3,7 @@ package jvm
 import "fmt"
 
 // NotSerializableError reports a Go value that has no counterpart on the JVM: a
-// channel, a func, or a struct without a class, such as a file.
+// channel, a func, or a struct with unexported fields, such as a file.
 type NotSerializableError struct {
 	// Type is the value's Go type.
 	Type string

@@ -2,24 +2,30 @@ package jvm
 
 import (
 	"context"
+	"encoding"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/blockserde/blockserde/internal/bind/javaname"
 )
 
-// Register enters a struct under the class in its tag, or an [Enum]. An
-// interface then receives a T for that class. Register a pointer to the struct
-// to keep the sharing and cycles of such values.
+// Register enters a struct under its class, which is the one in its tag or else the
+// one that it gets by rule, or an [Enum]. An interface then receives a T for that
+// class. Register a pointer to the struct to keep the sharing and cycles of such values.
 func Register[T any](r *Registry) error {
 	t := reflect.TypeFor[T]()
 	if enum, ok := reflect.New(t).Interface().(Enum); ok && t.Kind() != reflect.Struct {
 		return r.addType(t, enum.JVMClass(), enum.JVMConstants())
 	}
+	if pointee(t).Kind() != reflect.Struct {
+		return fmt.Errorf("%v names no class: it is neither a struct nor an enum", t)
+	}
 	class := taggedClass(pointee(t))
 	if class == "" {
-		return fmt.Errorf("%v names no class: give it a jvm.Class field with a tag, or use RegisterAs", t)
+		return r.addUntagged(t, javaname.Class(pointee(t)))
 	}
 	return r.addType(t, class, nil)
 }
@@ -45,22 +51,34 @@ func RegisterEnum[T ~string | ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint8](
 
 // RegisterFunc enters the function of a closure, which is given its captured
 // state and an argument. Every process that runs it must use the same name. A
-// state that is a struct without a class is entered under that name too.
+// state that is a struct without a tag or a marshaler is entered under that name too.
 func RegisterFunc[S, A, R any](r *Registry, name string, f func(ctx context.Context, state S, arg A) (R, error)) error {
 	if name == "" || f == nil {
 		return errors.New("a closure needs a name and a function")
 	}
 	var state reflect.Type
-	if t := reflect.TypeFor[S](); pointee(t).Kind() == reflect.Struct && taggedClass(pointee(t)) == "" {
+	if t := reflect.TypeFor[S](); pointee(t).Kind() == reflect.Struct && taggedClass(pointee(t)) == "" && !marshals(pointee(t)) {
 		state = t
 	}
 	return r.addFunc(name, f, state)
 }
 
-func taggedClass(t reflect.Type) string {
-	if t.Kind() != reflect.Struct {
-		return ""
+func marshals(t reflect.Type) bool {
+	switch reflect.New(t).Interface().(type) {
+	case interface {
+		encoding.TextMarshaler
+		encoding.TextUnmarshaler
+	}, interface {
+		encoding.BinaryMarshaler
+		encoding.BinaryUnmarshaler
+	}:
+		return true
+	default:
+		return false
 	}
+}
+
+func taggedClass(t reflect.Type) string {
 	for f := range t.Fields() {
 		if f.Type == reflect.TypeFor[Class]() {
 			name, _, _ := strings.Cut(f.Tag.Get("jvm"), ",")

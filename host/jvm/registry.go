@@ -13,7 +13,7 @@ import (
 
 // Registry finds Go types by their class's name, as Spark's class loader finds
 // classes, and the functions of closures by theirs. A type needs an entry only
-// if it has no tag, or is to be read into an interface.
+// to be read into an interface, or to be given a class without a tag.
 //
 // The zero Registry is empty and ready. It is safe for concurrent use; a stream
 // sees what was registered before it was opened.
@@ -41,6 +41,16 @@ func (r *Registry) addType(t reflect.Type, class string, constants []string) err
 	return r.add(t, entry{class, constants})
 }
 
+// addUntagged lets a struct be found by the class that it has anyway.
+func (r *Registry) addUntagged(t reflect.Type, class string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.classes[pointee(t)].class != "" {
+		return nil // it is found by the class that it was given
+	}
+	return r.enter(t, class)
+}
+
 // addFunc enters a closure's function. Its state, unless that is nil or has a
 // class already, is entered under the same name.
 func (r *Registry) addFunc(name string, f any, state reflect.Type) error {
@@ -65,19 +75,29 @@ func (r *Registry) add(t reflect.Type, e entry) error {
 	if e.class == "" || (value.Type{Name: e.class}).Kind() != value.Object {
 		return fmt.Errorf("%v cannot be registered as %q: that is no name of a user's class", t, e.class)
 	}
-	if other := r.types[e.class]; other != nil && other != t {
-		return fmt.Errorf("the class %s is already registered as %v", e.class, other)
+	other, known := r.classes[pointee(t)]
+	if known && (other.class != e.class || !slices.Equal(other.constants, e.constants)) {
+		return fmt.Errorf("%v is already registered differently, as %s", t, other.class)
 	}
-	if other, ok := r.classes[pointee(t)]; ok {
-		if other.class != e.class || !slices.Equal(other.constants, e.constants) {
-			return fmt.Errorf("%v is already registered differently, as %s", t, other.class)
-		}
+	if err := r.enter(t, e.class); err != nil || known {
+		return err
+	}
+	r.classes[pointee(t)] = e
+	r.version.Add(1)
+	return nil
+}
+
+// enter makes t the type of a class.
+func (r *Registry) enter(t reflect.Type, class string) error {
+	switch other := r.types[class]; {
+	case other == t:
 		return nil
-	}
-	if r.types == nil {
+	case other != nil:
+		return fmt.Errorf("the class %s is already registered as %v", class, other)
+	case r.types == nil:
 		r.types, r.classes = map[string]reflect.Type{}, map[reflect.Type]entry{}
 	}
-	r.types[e.class], r.classes[pointee(t)] = t, e
+	r.types[class] = t
 	r.version.Add(1)
 	return nil
 }

@@ -24,7 +24,7 @@ func TestRegistryRefusesConflicts(t *testing.T) {
 	}
 	version := r.Version()
 	for want, err := range map[string]error{
-		"names no class":                 jvm.Register[other](r),
+		"names no class":                 jvm.Register[[]other](r),
 		"a.B is already registered":      jvm.RegisterAs[other](r, "a.B"),
 		"already registered differently": jvm.RegisterAs[plain](r, "a.C"),
 		"it is no struct":                jvm.RegisterAs[[]int](r, "a.D"),

@@ -17,7 +17,8 @@ type Binder struct {
 	contract.Declarations
 	// NamedFields is the serializer's capability of that name.
 	NamedFields bool
-	// SkipUnknownFields lets a struct without a class read an object that has more fields.
+	// SkipUnknownFields lets an untagged struct read as it would from JSON: fields that it
+	// lacks are skipped, and null leaves any of its own zero.
 	SkipUnknownFields bool
 
 	registry  *jvm.Registry
@@ -34,6 +35,7 @@ type plans struct {
 	version uint64
 	shared  Classes
 	types   []value.Type // of the roots
+	byKind  []value.Type // the same, as a tagged struct would hold them
 	err     error        // that the roots have
 	size    atomic.Int64
 
@@ -42,11 +44,12 @@ type plans struct {
 	scatters sync.Map // scatterKey to a *sync.Pool of *Scatter
 
 	// Under the Binder's lock:
-	structs  map[reflect.Type]*structure
-	layouts  map[reflect.Type]*value.Class
-	idsAfter map[addition]uint64 // what each leads to
-	others   *typeSet            // nil until it is needed
-	readers  int                 // the number of structReaders
+	structs   map[reflect.Type]*structure
+	layouts   map[reflect.Type]*value.Class
+	versioned map[reflect.Type]*value.Class // of untagged structs
+	idsAfter  map[addition]uint64           // what each leads to
+	others    *typeSet                      // nil until it is needed
+	readers   int                           // the number of structReaders
 }
 
 // planSize is about the bytes of a plan, or of one of its fields.
@@ -89,7 +92,7 @@ func (b *Binder) current() *plans {
 	}
 	p = &plans{
 		Binder: b, version: version, structs: map[reflect.Type]*structure{},
-		layouts: map[reflect.Type]*value.Class{}, idsAfter: map[addition]uint64{},
+		layouts: map[reflect.Type]*value.Class{}, versioned: map[reflect.Type]*value.Class{}, idsAfter: map[addition]uint64{},
 	}
 	p.shared = Classes{plans: p, id: lastID.Add(1), own: newTypeSet()}
 	for _, t := range b.roots {
@@ -98,6 +101,7 @@ func (b *Binder) current() *plans {
 			return p // not kept: the class path may fail only for a while
 		}
 		p.types = append(p.types, p.resolve(t, value.Type{}))
+		p.byKind = append(p.byKind, resolver{p, true}.resolve(t, value.Type{}))
 	}
 	b.plans.Store(p)
 	return p
@@ -109,6 +113,10 @@ func (b *Binder) Types() ([]value.Type, error) {
 	p := b.current()
 	return p.types, p.err
 }
+
+// TypesByKind is [Binder.Types] without the marshalers of numbers, slices and maps.
+// A serializer is picked by these, so that a block opens whichever form it holds.
+func (b *Binder) TypesByKind() []value.Type { return b.current().byKind }
 
 // Size returns about the bytes that the Binder has compiled so far.
 func (b *Binder) Size() int {

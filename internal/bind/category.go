@@ -188,7 +188,7 @@ func (p *plans) hasIdentity(t reflect.Type) bool {
 	case catBool, catInteger, catFloat, catString, catEnum:
 		return false
 	default:
-		return true
+		return p.marshaler(t) == nil
 	}
 }
 

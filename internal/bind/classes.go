@@ -16,14 +16,22 @@ type typeSet struct {
 	// conflicts holds the classes of which two types give different layouts. That
 	// matters only to a serializer that has to ask.
 	conflicts map[string]error
-	visited   map[reflect.Type]bool
+	// untagged holds such structs by their class's name, and by their fingerprint.
+	untagged map[string]reflect.Type
+	visited  map[reflect.Type]bool
 	// open tells that a value of the types can hold one of any other.
 	open bool
 }
 
 func newTypeSet() *typeSet {
-	return &typeSet{byClass: map[string]reflect.Type{}, conflicts: map[string]error{}, visited: map[reflect.Type]bool{}}
+	return &typeSet{
+		byClass: map[string]reflect.Type{}, conflicts: map[string]error{},
+		untagged: map[string]reflect.Type{}, visited: map[reflect.Type]bool{},
+	}
 }
+
+// answers counts what the set tells a serializer.
+func (s *typeSet) answers() int { return len(s.byClass) + len(s.conflicts) + len(s.untagged) }
 
 // addTypes adds the classes within t to a set.
 func (p *plans) addTypes(set *typeSet, t reflect.Type) (err error) {
@@ -51,6 +59,10 @@ func (p *plans) addClass(set *typeSet, t reflect.Type) error {
 	if name == "" {
 		return nil
 	}
+	if p.isUntagged(t) {
+		p.addUntagged(set, t)
+		return nil
+	}
 	layout, err := p.layout(t)
 	if err != nil {
 		return err
@@ -72,9 +84,9 @@ func (p *plans) addClass(set *typeSet, t reflect.Type) error {
 	return nil
 }
 
-// registered returns the struct or enum that the registry has for a class, or nil.
+// registered returns the tagged struct or the enum that the registry has for a class, or nil.
 func (p *plans) registered(class string) reflect.Type {
-	if t, ok := p.registry.Type(class); ok && p.className(pointee(t)) == class {
+	if t, ok := p.registry.Type(class); ok && p.className(pointee(t)) == class && !p.isUntagged(pointee(t)) {
 		return pointee(t)
 	}
 	return nil
@@ -94,10 +106,10 @@ func (p *plans) withinRegistered() *typeSet {
 
 // lookup returns a class's layout: by the stream's own types, else by the
 // registry's, else by the class path.
-func (p *plans) lookup(own *typeSet, name string) (*value.Class, error) {
-	t := p.registered(name)
+func (c *Classes) lookup(name string) (*value.Class, error) {
+	t, own := c.registered(name), c.own
 	if t == nil && own.byClass[name] == nil {
-		own = p.withinRegistered()
+		own = c.withinRegistered()
 	}
 	if err := own.conflicts[name]; err != nil {
 		return nil, err
@@ -106,9 +118,9 @@ func (p *plans) lookup(own *typeSet, name string) (*value.Class, error) {
 		t = own.byClass[name]
 	}
 	if t == nil {
-		return p.classPath(name)
+		return c.lookupUntagged(name)
 	}
-	return p.layout(t)
+	return c.layout(t)
 }
 
 // Classes implements sdk.Classes for one stream. Its answers depend on the
@@ -137,7 +149,10 @@ func (b *Binder) ForWriting() *Classes {
 	if !shared.own.open {
 		return shared
 	}
-	own := &typeSet{byClass: maps.Clone(shared.own.byClass), conflicts: maps.Clone(shared.own.conflicts), visited: maps.Clone(shared.own.visited)}
+	own := &typeSet{
+		byClass: maps.Clone(shared.own.byClass), conflicts: maps.Clone(shared.own.conflicts),
+		untagged: maps.Clone(shared.own.untagged), visited: maps.Clone(shared.own.visited),
+	}
 	return &Classes{plans: shared.plans, id: lastID.Add(1), own: own, contentID: shared.id}
 }
 
@@ -148,7 +163,7 @@ func (c *Classes) ID() uint64 { return c.id }
 func (c *Classes) Lookup(name string) (*value.Class, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.lookup(c.own, name)
+	return c.lookup(name)
 }
 
 // Learns reports whether the answers can still change as the stream is written.
@@ -169,9 +184,9 @@ func (c *Classes) learn(t reflect.Type) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	before := len(c.own.byClass) + len(c.own.conflicts)
+	before := c.own.answers()
 	err := c.addTypes(c.own, t)
-	if len(c.own.byClass)+len(c.own.conflicts) == before {
+	if c.own.answers() == before {
 		return err
 	}
 	key := addition{c.contentID, t}

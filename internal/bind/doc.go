@@ -1,5 +1,6 @@
 // Package bind turns Go values into tokens and back. It knows no serializer's bytes:
-// all that it asks of one is its order of fields, and whether it writes SQL rows.
+// all that it asks of one is its order of fields, whether it names them, and whether it
+// writes SQL rows.
 //
 // It keeps four rules:
 //
@@ -20,5 +21,6 @@
 // To compile a plan, it sorts the Go type into a category (category.go), reads a struct's
 // tags (structure.go, tag.go), finds the JVM type for the declared one (resolve.go), and
 // joins the struct with the class path's layout (layout.go). [Classes] gives a
-// serializer those same layouts.
+// serializer those same layouts. A struct without a tag gets its class by rule (untagged.go,
+// package javaname), unless it crosses by its own methods (marshaler.go).
 package bind

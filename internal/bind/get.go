@@ -66,6 +66,9 @@ func (c *compiler) getter(t reflect.Type) (plan *getter, f *failure) {
 	default:
 		plan.setScalar(t, plan.category)
 	}
+	if m := c.marshaler(t); m != nil {
+		plan.get = c.getMarshaled(m, t, plan.get)
+	}
 	return plan, f
 }
 

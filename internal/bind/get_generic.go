@@ -11,6 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/internal/bind/javaname"
 	"github.com/blockserde/blockserde/sdk/spark"
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -115,7 +116,7 @@ func (d *Decoding) chooseType(target reflect.Type) (reflect.Type, *failure) {
 			t = usual
 		}
 	case value.Object, value.Enum:
-		name := d.r.PeekClass().Name
+		name, _ := javaname.CutVersion(d.r.PeekClass().Name)
 		if registered, ok := d.plans.registry.Type(name); ok {
 			t = registered
 		} else if !t.Implements(target) {

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -12,6 +13,12 @@ type structReader struct {
 	plan    *getter
 	id      int
 	isTuple bool
+	// lenient tells that it skips the fields that it lacks, and takes null for any of its own.
+	lenient bool
+	// marshaled tells that its value lies in unexported fields, which only its marshaler can set.
+	marshaled bool
+	// promoted holds the embedded pointers by the folded names of their own fields.
+	promoted map[string]*member
 	// fields holds the target for each member that is not transient, and
 	// positional the same in their order.
 	fields     map[*member]structTarget
@@ -24,6 +31,8 @@ type structTarget struct {
 	index  []int
 	offset uintptr
 	step   string // of a path
+	// dataOf is the class whose custom data is skipped here, if the struct has all its values.
+	dataOf *value.Class
 }
 
 // structMatch holds the targets for the class that a stream last gave a struct.
@@ -35,9 +44,10 @@ type structMatch struct {
 func (c *compiler) getStruct(plan *getter, t reflect.Type) (getFunc, *failure) {
 	s := &structReader{
 		structure: c.structure(t), plan: plan, id: c.readers,
-		isTuple: c.category(t) == catTuple, fields: map[*member]structTarget{},
+		isTuple: c.category(t) == catTuple, fields: map[*member]structTarget{}, promoted: map[string]*member{},
 	}
 	c.readers++
+	s.lenient, s.marshaled = s.untagged && c.SkipUnknownFields, s.hidden != nil && c.marshaler(t) != nil
 	if err := s.fieldsErr(); err != nil && s.isTuple {
 		return nil, fail(err)
 	}
@@ -48,8 +58,13 @@ func (c *compiler) getStruct(plan *getter, t reflect.Type) (getFunc, *failure) {
 				return nil, f.atField(m.goName)
 			}
 			_, offset := fieldOf(t, m.index)
-			s.fields[m] = structTarget{field, m.index, offset, "." + m.goName}
+			s.fields[m] = structTarget{getter: field, index: m.index, offset: offset, step: "." + m.goName}
 			s.positional = append(s.positional, s.fields[m])
+			if m.embedded && m.goType.Kind() == reflect.Pointer && c.category(m.goType.Elem()) == catStruct {
+				for _, inner := range c.structure(m.goType.Elem()).elements() {
+					s.promoted[foldName(inner.name)] = m
+				}
+			}
 		}
 	}
 	plan.object = s
@@ -75,10 +90,21 @@ func (s *structReader) get(d *Decoding, v reflect.Value) (f *failure) {
 	if f := d.enter(); f != nil {
 		return f
 	}
+	complete := true
 	for i := range targets {
-		if target := &targets[i]; !d.absent() {
+		switch target, k := &targets[i], d.r.Peek(); {
+		case k == value.Absent:
+			d.r.Take(k)
+			complete = false
+		case k == value.Null && s.lenient:
+			d.r.Take(k)
+		case complete || target.dataOf == nil:
 			if f := target.get(d, fieldAt(v, target.index)); f != nil {
 				return f.at(target.step)
+			}
+		default:
+			if f := d.skipEmptyData(target.dataOf); f != nil {
+				return f
 			}
 		}
 	}
@@ -120,24 +146,27 @@ func (s *structReader) targets(class *value.Class, slots []value.Slot) ([]struct
 	switch isRow := class.Name == value.RowClass; {
 	case s.err != nil:
 		return nil, fail(s.err)
-	case s.hidden != nil && usesFields(slots):
+	case s.marshaled:
+		return nil, doesNotFit(class.Name, s.goType)
+	case s.hidden != nil && !s.untagged && usesFields(slots):
 		return nil, fail(s.hidden)
 	case isRow && s.isTuple && len(slots) == len(s.positional):
 		return s.positional, nil
 	case isRow && s.isTuple:
 		return nil, s.wrongSize(len(slots))
-	case !isRow && (s.isTuple || s.class.Name != "" && s.class.Name != class.Name):
+	case !isRow && (s.isTuple || !s.untagged && s.class.Name != class.Name):
 		return nil, doesNotFit(class.Name, s.goType)
 	}
-	targets := make([]structTarget, len(slots))
-	for i, m := range s.match(slots) {
+	targets, members := make([]structTarget, len(slots)), s.match(slots)
+	for i, m := range members {
 		var f *failure
 		switch {
+		case slots[i].Field == nil && s.skipsData(members):
+			targets[i] = structTarget{getter: skipValue, dataOf: slots[i].Owner}
 		case slots[i].Field == nil:
 			targets[i], f = s.dataTarget(slots, i)
 		case m == nil:
-			f = failf(`%v lacks the %s: add it, with the tag jvm:"%s,transient" to leave it out`,
-				s.goType, describeField(slots[i]), slots[i].Field.Name)
+			targets[i].getter, f = skipValue, s.checkUnknown(slots[i])
 		case m.transient:
 			targets[i].getter = skipValue
 		default:
@@ -148,6 +177,28 @@ func (s *structReader) targets(class *value.Class, slots []value.Slot) ([]struct
 		}
 	}
 	return targets, nil
+}
+
+// checkUnknown refuses a field that the struct lacks, unless it may be skipped.
+func (s *structReader) checkUnknown(slot value.Slot) *failure {
+	if m := s.promoted[foldName(slot.Field.Name)]; m != nil {
+		return failf("%v has the %s only behind an embedded pointer: embed %v itself", s.goType, describeField(slot), m.goType.Elem())
+	}
+	if s.lenient {
+		return nil
+	}
+	return failf(`%v lacks the %s: add it, with the tag jvm:"%s,transient" to leave it out`, s.goType, describeField(slot), slot.Field.Name)
+}
+
+// skipsData reports whether custom data may be skipped like an unknown field. It has no names,
+// so it could hold the value of any member that is not among the matched ones.
+func (s *structReader) skipsData(matched []*member) bool {
+	for m := range s.fields {
+		if !slices.Contains(matched, m) {
+			return false
+		}
+	}
+	return s.lenient && !s.writesItself()
 }
 
 var skipValue = &getter{get: func(d *Decoding, _ reflect.Value) *failure {

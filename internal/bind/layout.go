@@ -12,7 +12,7 @@ import (
 
 // className returns the class of a struct or an enum, or "".
 func (p *plans) className(t reflect.Type) string {
-	if p.category(t) == catStruct {
+	if p.category(t) == catStruct && p.marshaler(t) == nil {
 		return p.structure(t).class.Name
 	}
 	class, _ := p.enum(t)
@@ -42,6 +42,8 @@ func (p *plans) layout(t reflect.Type) (*value.Class, error) {
 	name := p.className(t)
 	layout, err := p.classPath(name)
 	switch {
+	case p.isUntagged(t):
+		layout, err = p.untaggedLayout(p.structure(t))
 	case err != nil:
 	case t.Kind() == reflect.Struct:
 		layout, err = p.structLayout(p.structure(t), layout)
@@ -101,13 +103,16 @@ func (p *plans) deriveLayout(s *structure, layout *value.Class) (err error) {
 		if m.owner == s {
 			declared := m.declared
 			if declared.Name == "" {
-				declared = p.resolve(m.goType, m.written)
+				declared = p.resolveMember(&m, m.written)
 			}
 			if declared.Name == "" {
 				declared.Name = value.ObjectClass
 			}
 			layout.Fields = append(layout.Fields, value.Field{Name: m.name, Type: declared, Final: m.final || !m.open && p.isFinal(declared, m.goType)})
 		}
+	}
+	if s.untagged {
+		return nil // it reads without its unexported fields
 	}
 	return s.hidden
 }
@@ -129,6 +134,9 @@ func (p *plans) isFinal(declared value.Type, t reflect.Type) bool {
 	if spark.WellKnown(declared.Name).Final {
 		return true
 	}
+	if p.isUntagged(t) && p.className(t) == declared.Name {
+		return false
+	}
 	if known, _ := p.classPath(declared.Name); known != nil {
 		return known.Is(value.IsFinal)
 	}
@@ -138,14 +146,19 @@ func (p *plans) isFinal(declared value.Type, t reflect.Type) bool {
 	return t.Kind() != reflect.Struct || p.structure(t).class.Is(value.IsFinal)
 }
 
-// mayBe reports whether an instance of the class can stand where the other is
-// declared, as far as the class path tells.
-func (p *plans) mayBe(class, declared string) bool {
+// mayBe reports whether a struct or an enum can stand where a class is declared, as far
+// as the class path tells. An untagged struct has no supertypes but its parents.
+func (p *plans) mayBe(t reflect.Type, declared value.Type) bool {
+	class := p.className(t)
+	if p.isUntagged(t) {
+		parent := p.structure(t).parent
+		return declared.IsAny() || declared.Name == class || parent != nil && p.mayBe(parent.goType, declared)
+	}
 	layout, _ := p.classPath(class)
-	if other, _ := p.classPath(declared); layout == nil || other == nil || other.Is(value.IsAbstract) {
+	if other, _ := p.classPath(declared.Name); layout == nil || other == nil || other.Is(value.IsAbstract) {
 		return true
 	}
-	return p.extends(class, declared)
+	return p.extends(class, declared.Name)
 }
 
 // extends reports whether the class path has the class as a subtype of the other.

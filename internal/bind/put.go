@@ -58,6 +58,9 @@ func (c *compiler) putter(t reflect.Type, declared value.Type) (*putter, *failur
 
 // build returns no function if t cannot be written as that type.
 func (c *compiler) build(plan *putter, t reflect.Type, as value.Type) (putFunc, *failure) {
+	if m := c.marshaler(t); m.writes(as) {
+		return c.putMarshaled(m, t, as), nil
+	}
 	switch cat := c.category(t); cat {
 	case catNone:
 		return putNothing, nil

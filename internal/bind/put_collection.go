@@ -32,7 +32,7 @@ func (c *compiler) putList(plan *putter, t reflect.Type, as value.Type) (putFunc
 		return nil, nil
 	}
 	elem, f := c.putter(t.Elem(), as.Arg(0))
-	l := &listWriter{plan: plan, class: &value.Class{Name: as.Name}, elem: elem, rules: c.rulesOf(as.Name, value.Seq)}
+	l := &listWriter{plan: plan, class: c.arrayClass(t, as), elem: elem, rules: c.rulesOf(as.Name, value.Seq)}
 	if as.Kind() == value.Array {
 		l.kind = as.Arg(0).Kind()
 		l.image = c.imageKind(t) == l.kind
@@ -96,6 +96,8 @@ type mapWriter struct {
 	rules        collectionRules
 	// distinct tells that Go's keys are the JVM's: never null, and equal only if they are in Go.
 	distinct bool
+	// marshaler is set if the keys are written by one, whose results then give their order.
+	marshaler *marshaler
 }
 
 func (c *compiler) putMap(plan *putter, t reflect.Type, as value.Type) (put putFunc, f *failure) {
@@ -114,6 +116,9 @@ func (c *compiler) putMap(plan *putter, t reflect.Type, as value.Type) (put putF
 	m.rules = c.rulesOf(as.Name, value.Map)
 	if isSet {
 		m.rules = c.rulesOf(as.Name, value.Seq)
+	}
+	if keys := c.marshaler(t.Key()); keys.writes(as.Arg(0)) && c.hasOwn(t.Key(), keys.writer) {
+		m.marshaler = keys
 	}
 	m.distinct = m.key.kind != value.Invalid && m.key.kind != value.Float && m.key.kind != value.Double
 	plan.scatterer = m
@@ -163,7 +168,11 @@ func (m *mapWriter) sorted(v reflect.Value) (keys, values reflect.Value, order [
 		values.Index(i).SetIterValue(entries)
 		order[i] = i
 	}
-	slices.SortFunc(order, func(i, j int) int { return compareKeys(keys.Index(i), keys.Index(j)) })
+	if m.marshaler != nil {
+		slices.SortFunc(order, m.marshaler.compare(keys))
+	} else {
+		slices.SortFunc(order, func(i, j int) int { return compareKeys(keys.Index(i), keys.Index(j)) })
+	}
 	return keys, values, order
 }
 

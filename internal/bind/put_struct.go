@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -87,10 +88,12 @@ func (c *compiler) putStruct(plan *putter, t reflect.Type, as value.Type) (putFu
 	class, err := rowClass(as), s.err
 	switch {
 	case hasColumns(as):
-	case s.class.Name == "":
-		return func(*Encoding, reflect.Value) *failure {
-			return notSerializable(t, "it has no class, by a jvm.Class tag or by the registry")
-		}, nil
+	case s.untagged:
+		class, err = c.untaggedClass(s, as)
+		if err != nil {
+			// As in Java, it is no fault while a pointer to it is nil.
+			return func(*Encoding, reflect.Value) *failure { return fail(err) }, nil
+		}
 	case s.class.Name != as.Name:
 		return nil, nil
 	default:
@@ -102,6 +105,20 @@ func (c *compiler) putStruct(plan *putter, t reflect.Type, as value.Type) (putFu
 	w := &structWriter{goType: t, class: class}
 	plan.scatterer = w
 	return w.put, c.addSlots(w, s, as)
+}
+
+// untaggedClass returns the class that an untagged struct is written as, or why it cannot be.
+func (c *compiler) untaggedClass(s *structure, as value.Type) (*value.Class, error) {
+	if m := c.marshaler(s.goType); m != nil {
+		return nil, fmt.Errorf("%v is written as %v, by its Marshal%s, and not as %v", s.goType, m.as, m.name, as)
+	}
+	if s.class.Name != as.Name {
+		return nil, notSerializable(s.goType, fmt.Sprintf("%v is declared, so it needs a class, by a jvm.Class tag or by the registry", as)).err
+	}
+	if err := s.fieldsErr(); err != nil && !s.writesItself() {
+		return nil, err
+	}
+	return c.writtenClass(s.goType)
 }
 
 func (c *compiler) addSlots(w *structWriter, s *structure, as value.Type) *failure {
@@ -124,7 +141,8 @@ func (c *compiler) addSlots(w *structWriter, s *structure, as value.Type) *failu
 		case w.class.Name == value.RowClass:
 			f = c.addMember(w, m, slot.Field)
 		default:
-			f = c.addMember(w, m, &value.Field{Type: m.writtenType(c.FieldType(as, w.class.Name, slot, value.Type{}))})
+			declared := m.writtenType(c.FieldType(as, w.class.Name, slot, value.Type{}))
+			f = c.addMember(w, m, &value.Field{Type: c.resolveMember(m, declared)})
 		}
 		if f != nil {
 			return f

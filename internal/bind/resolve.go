@@ -16,15 +16,37 @@ var usualClasses = map[category]string{
 	catBitmap: value.BitmapClass, catSet: value.JavaSet, catMap: value.JavaMap,
 }
 
+// resolver finds the JVM types of Go types.
+type resolver struct {
+	*plans
+	// byKind tells that only a struct goes by its marshaler, unless that one's type is declared.
+	// So it is in a tagged struct, whose fields are a class's.
+	byKind bool
+}
+
+func (p *plans) resolve(t reflect.Type, declared value.Type) value.Type {
+	return resolver{plans: p}.resolve(t, declared)
+}
+
+func (p *plans) resolveMember(m *member, declared value.Type) value.Type {
+	return resolver{p, !m.owner.untagged}.resolve(m.goType, declared)
+}
+
 // resolve returns the type that a Go value of type t is written as, where the
 // given type is declared. If the two do not go together it returns the declared
 // one, for the compiler to refuse. outer holds the types that t lies within.
-func (p *plans) resolve(t reflect.Type, declared value.Type, outer ...reflect.Type) value.Type {
+func (p resolver) resolve(t reflect.Type, declared value.Type, outer ...reflect.Type) value.Type {
 	if known := spark.WellKnown(declared.Name); known.Open || known.Base {
 		declared = value.Type{}
 	}
 	if hasColumns(declared) || slices.Contains(outer, t) {
 		return declared
+	}
+	switch m := p.marshaler(t); {
+	case m.writes(declared):
+		return declared
+	case m != nil && declared.IsAny() && (!p.byKind || t.Kind() == reflect.Struct || p.category(t) == catNone):
+		return m.as
 	}
 	outer = append(outer, t)
 	switch c := p.category(t); c {
@@ -39,7 +61,7 @@ func (p *plans) resolve(t reflect.Type, declared value.Type, outer ...reflect.Ty
 	case catList, catSet, catMap:
 		return p.resolveCollection(t, declared, outer)
 	case catStruct, catEnum:
-		if name := p.className(t); name != "" && declared.Kind() == value.Object && p.mayBe(name, declared.Name) {
+		if name := p.className(t); name != "" && declared.Kind() == value.Object && p.mayBe(t, declared) {
 			return p.resolveObject(name, declared)
 		}
 		return declared
@@ -70,7 +92,7 @@ func usualType(t reflect.Type, c category) value.Type {
 	}
 }
 
-func (p *plans) resolveProduct(t reflect.Type, declared value.Type, outer []reflect.Type) value.Type {
+func (p resolver) resolveProduct(t reflect.Type, declared value.Type, outer []reflect.Type) value.Type {
 	elements := p.structure(t).elements()
 	product := value.TupleOf(make([]value.Type, len(elements))...)
 	if p.category(t) == catOption {
@@ -85,7 +107,7 @@ func (p *plans) resolveProduct(t reflect.Type, declared value.Type, outer []refl
 	return product
 }
 
-func (p *plans) resolveCollection(t reflect.Type, declared value.Type, outer []reflect.Type) value.Type {
+func (p resolver) resolveCollection(t reflect.Type, declared value.Type, outer []reflect.Type) value.Type {
 	c, name := p.category(t), declared.Name
 	if named := namedClass(t); named != "" && (name == "" || rootPackage(name) == rootPackage(named)) {
 		name = named

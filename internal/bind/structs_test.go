@@ -190,7 +190,6 @@ func (c *circle) area() float64 { return 3 * c.Radius * c.Radius }
 func TestRegistry(t *testing.T) {
 	registry := jvm.NewRegistry()
 	s := newSetup(registry)
-	wantError(t, errorOf(encode(s, square{})), "it has no class")
 	before := s.binder.ForReading().ID()
 	check(t, jvm.RegisterAs[square](registry, "test.Square"))
 	check(t, jvm.RegisterAs[*circle](registry, "test.Circle"))

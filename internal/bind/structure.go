@@ -7,14 +7,17 @@ import (
 	"strings"
 
 	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/internal/bind/javaname"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
 // structure is what a struct's declaration says.
 type structure struct {
 	goType reflect.Type
-	class  value.Class // without fields; it has no name if the struct has none
-	parent *structure
+	class  value.Class // without fields
+	// untagged tells that neither a tag nor the registry names the class, which the rule then does.
+	untagged bool
+	parent   *structure
 	// parentIndex leads to the embedded parent.
 	parentIndex []int
 	// members are the struct's own fields, and then those of its parents.
@@ -27,10 +30,11 @@ type structure struct {
 // member is a field of a struct.
 type member struct {
 	fieldTag
-	goName string
-	goType reflect.Type
-	index  []int
-	owner  *structure
+	goName   string
+	goType   reflect.Type
+	index    []int
+	owner    *structure
+	embedded bool
 }
 
 func (p *plans) structure(t reflect.Type) *structure {
@@ -48,6 +52,10 @@ func (p *plans) structure(t reflect.Type) *structure {
 	s.class, s.err = parseClassTag(tag)
 	if name, _ := p.registry.Class(t); name != "" {
 		s.class.Name = name
+	}
+	if s.class.Name == "" && p.category(t) == catStruct {
+		s.untagged = true
+		s.class = value.Class{Name: javaname.Class(t), Flags: value.Serializable | value.HasUID, UID: s.class.UID}
 	}
 	if s.err == nil {
 		s.err = p.addMembers(s, t, nil)
@@ -81,7 +89,7 @@ func (p *plans) addMembers(s *structure, t reflect.Type, index []int) error {
 		f.Index = slices.Concat(index, f.Index)
 		switch {
 		case err != nil:
-		case f.Anonymous && tag.name == "" && !tag.transient && p.category(pointee(f.Type)) == catStruct:
+		case f.Anonymous && tag.name == "" && !tag.transient && p.mergesInto(s, f.Type):
 			err = p.embed(s, f)
 		case !f.IsExported() && !tag.transient:
 			s.hidden = &jvm.NotSerializableError{
@@ -106,8 +114,21 @@ func (s *structure) add(f reflect.StructField, tag fieldTag) error {
 			return fmt.Errorf("%s is named %q too", other.goName, tag.name)
 		}
 	}
-	s.members = append(s.members, member{fieldTag: tag, goName: f.Name, goType: f.Type, index: f.Index, owner: s})
+	s.members = append(s.members, member{fieldTag: tag, goName: f.Name, goType: f.Type, index: f.Index, owner: s, embedded: f.Anonymous})
 	return nil
+}
+
+// mergesInto reports whether an embedded type gives s its fields or its parent. Any other is
+// a field by its type's name: a pointer, which may be nil, and what only its marshaler can write.
+func (p *plans) mergesInto(s *structure, t reflect.Type) bool {
+	switch {
+	case p.category(pointee(t)) != catStruct:
+		return false
+	case t.Kind() == reflect.Pointer:
+		return !s.untagged
+	default:
+		return p.structure(t).fieldsErr() == nil || p.marshaler(t) == nil
+	}
 }
 
 func (p *plans) embed(s *structure, f reflect.StructField) error {
@@ -117,7 +138,7 @@ func (p *plans) embed(s *structure, f reflect.StructField) error {
 	switch embedded := p.structure(f.Type); {
 	case embedded.err != nil:
 		return embedded.err
-	case embedded.class.Name == "":
+	case embedded.untagged:
 		return p.addMembers(s, f.Type, f.Index)
 	case s.parent != nil:
 		return fmt.Errorf("%v is the parent already, and a class has only one", s.parent.goType)
