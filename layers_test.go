@@ -18,7 +18,7 @@ var groups = []struct {
 	{"plugins", []string{"plugins"}},
 	{"values", []string{
 		"host/config", "host/jvm", "internal/settings", "internal/stage", "internal/classes",
-		"internal/bind", "internal/contract", "internal/jsonview", "internal/typeexpr",
+		"internal/bind", "internal/contract", "internal/jsonview", "internal/typeexpr", "internal/record", "serde",
 	}},
 	{"processes", []string{"sdk/plugin", "internal/proc"}},
 	{"host", []string{".", "host"}},
@@ -95,6 +95,16 @@ func TestNothingBelowTheProcessesNeedsGRPC(t *testing.T) {
 	for _, p := range listPackages(t) {
 		if i := slices.IndexFunc(p.deps, isHeavy); i >= 0 && !p.isProgram && groupOf(t, p.path) < groupNamed("processes") {
 			t.Errorf("%s needs %s", p.path, p.deps[i])
+		}
+	}
+}
+
+func TestSerdeNeedsNoHost(t *testing.T) {
+	packages := listPackages(t)
+	serde := packages[slices.IndexFunc(packages, func(p goPackage) bool { return p.path == "./serde" })]
+	for _, dep := range serde.deps {
+		if dep == "./host" || dep == "./host/config" || dep == "os/exec" || dep == "net/http" || strings.Contains(dep, "hcl") {
+			t.Errorf("serde needs %s", dep)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/blockserde/blockserde/host/config"
 	"github.com/blockserde/blockserde/host/jvm"
 	"github.com/blockserde/blockserde/internal/bind"
+	"github.com/blockserde/blockserde/internal/record"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -105,26 +106,26 @@ func UnmarshalClosure[A, R any](ctx context.Context, env *Env, data []byte) (fun
 }
 
 func readClosure(ctx context.Context, env *Env, data []byte) (f, state reflect.Value, err error) {
-	block, err := env.manager.openFor(ctx, BlockID{}, bytes.NewReader(data), env.closureOptions(), goTypes{})
+	block, err := env.manager.openFor(ctx, BlockID{}, bytes.NewReader(data), env.closureOptions(), record.GoTypes{})
 	if err != nil {
 		return f, state, err
 	}
 	defer block.Close()
-	c, noClosure := &cursor{block: block}, sdk.ErrCorrupt.Errorf("the data is not one closure")
-	if !c.more() || c.tokens.Peek() != value.Tuple || c.tokens.Tuple() != 2 || c.tokens.Peek() != value.String {
-		return f, state, cmp.Or(c.err, noClosure)
+	c, noClosure := &record.Cursor{Batches: block}, sdk.ErrCorrupt.Errorf("the data is not one closure")
+	if !c.More() || c.Tokens.Peek() != value.Tuple || c.Tokens.Tuple() != 2 || c.Tokens.Peek() != value.String {
+		return f, state, cmp.Or(c.Err, noClosure)
 	}
-	name := string(c.tokens.StringBytes())
+	name := string(c.Tokens.StringBytes())
 	f, err = env.manager.closureFunc(name)
 	if err != nil {
 		return f, state, err
 	}
-	state, err = c.decodingAs(goTypes{stateType(f)}).Decode(stateType(f))
+	state, err = block.decodingAs(c, record.GoTypes{stateType(f)}).Decode(stateType(f))
 	if err != nil {
 		return f, state, fmt.Errorf("the state of %s: %w", name, err)
 	}
-	if c.more() {
+	if c.More() {
 		return f, state, noClosure
 	}
-	return f, state, c.err
+	return f, state, c.Err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/blockserde/blockserde/host/jvm"
 	"github.com/blockserde/blockserde/internal/cache"
 	"github.com/blockserde/blockserde/internal/classes/classpath"
+	"github.com/blockserde/blockserde/internal/record"
 	"github.com/blockserde/blockserde/internal/settings/secret"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/spark"
@@ -35,7 +36,8 @@ type Manager struct {
 	writers    atomic.Int64 // that are open
 
 	instances cache.Cache[instanceKey, *instanceSlot]
-	binders   cache.Cache[binderKey, sizedBinder]
+	binders   record.Binders
+	singles   cache.Hot[singleKey, *record.Single]
 	takesRows cache.Cache[string, bool] // whether the class of a name needs a schema
 	lowered   cache.Cache[loweredKey, config.Block]
 }
@@ -92,7 +94,7 @@ type plan struct {
 	streamOptions
 	id        BlockID
 	block     config.Block
-	goTypes   goTypes
+	goTypes   record.GoTypes
 	classPath *classpath.Path
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+
+	"github.com/blockserde/blockserde/internal/record"
 )
 
 // Pair is one record of a block of keys and values.
@@ -57,7 +59,7 @@ func ReadPairs[K, V any](ctx context.Context, m *Manager, id BlockID, r io.Reade
 	})
 }
 
-func (m *Manager) openFor(ctx context.Context, id BlockID, r io.Reader, options []StreamOption, types goTypes) (*TokenReader, error) {
+func (m *Manager) openFor(ctx context.Context, id BlockID, r io.Reader, options []StreamOption, types record.GoTypes) (*TokenReader, error) {
 	p, err := m.planFor(id, options, types)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/blockserde/blockserde/internal/bind"
+	"github.com/blockserde/blockserde/internal/record"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -18,7 +19,7 @@ func Records[T any](block *TokenReader) iter.Seq2[T, error] {
 		defer block.Close()
 		c := newRecordCursor[T](block, recordsOf[T]())
 		records, err := bind.DecoderOf[T](c.decoding)
-		c.err = err
+		c.Err = err
 		c.yieldAll(yield, func() (T, bool) {
 			record, err := records.Decode()
 			return record, c.check("record", err)
@@ -33,14 +34,14 @@ func Pairs[K, V any](block *TokenReader) iter.Seq2[Pair[K, V], error] {
 		c := newRecordCursor[Pair[K, V]](block, pairsOf[K, V]())
 		keys, keyErr := bind.DecoderOf[K](c.decoding)
 		values, valueErr := bind.DecoderOf[V](c.decoding)
-		c.err = errors.Join(keyErr, valueErr)
+		c.Err = errors.Join(keyErr, valueErr)
 		c.yieldAll(yield, func() (pair Pair[K, V], ok bool) {
 			var err error
 			pair.Key, err = keys.Decode()
 			if !c.check("key of record", err) {
 				return pair, false
 			}
-			if !c.more() {
+			if !c.More() {
 				c.endAfterKey()
 				return pair, false
 			}
@@ -50,44 +51,16 @@ func Pairs[K, V any](block *TokenReader) iter.Seq2[Pair[K, V], error] {
 	}
 }
 
-// cursor walks over the top-level values of a block.
-type cursor struct {
-	block  *TokenReader
-	tokens value.Reader
-	err    error // nil at a clean end
-}
-
-func (c *cursor) decodingAs(types goTypes) *bind.Decoding {
-	return c.block.readAs(types).NewDecoding(&c.tokens, c.block.limits)
-}
-
-// next returns the next batch, once the tokens have been read to their end.
-func (c *cursor) next() (batch value.Batch, ok bool) {
-	err := c.tokens.Err()
-	if err == nil {
-		batch, err = c.block.Next()
-	}
-	if err != io.EOF { //nolint:errorlint // only the bare value is a clean end
-		c.err = err
-	}
-	return batch, err == nil
-}
-
-// more reports whether the block has another value, and leaves the tokens at it.
-func (c *cursor) more() bool {
-	for !c.tokens.More() {
-		batch, ok := c.next()
-		if !ok {
-			return false
-		}
-		c.tokens.Load(batch)
-	}
-	return true
+// decodingAs returns the state for reading the block's values from a cursor, as the given types.
+func (t *TokenReader) decodingAs(c *record.Cursor, types record.GoTypes) *bind.Decoding {
+	c.Batches = t
+	return t.readAs(types).NewDecoding(&c.Tokens, t.limits)
 }
 
 // recordCursor makes the values into records. It yields every whole one before an error.
 type recordCursor[R any] struct {
-	cursor
+	record.Cursor
+	block    *TokenReader
 	decoding *bind.Decoding
 	values   int // in a record
 	yielded  int
@@ -96,16 +69,16 @@ type recordCursor[R any] struct {
 	gathered []R
 }
 
-func newRecordCursor[R any](block *TokenReader, types goTypes) *recordCursor[R] {
-	c := &recordCursor[R]{cursor: cursor{block: block}, values: types.count()}
-	c.decoding = c.decodingAs(types)
+func newRecordCursor[R any](block *TokenReader, types record.GoTypes) *recordCursor[R] {
+	c := &recordCursor[R]{block: block, values: types.Count()}
+	c.decoding = block.decodingAs(&c.Cursor, types)
 	return c
 }
 
 // yieldAll yields the records, and then any error. decode reads one from the tokens.
 func (c *recordCursor[R]) yieldAll(yield func(R, error) bool, decode func() (R, bool)) {
-	for c.err == nil {
-		if c.tokens.More() {
+	for c.Err == nil {
+		if c.Tokens.More() {
 			record, ok := decode()
 			if !ok {
 				break
@@ -116,19 +89,19 @@ func (c *recordCursor[R]) yieldAll(yield func(R, error) bool, decode func() (R, 
 			}
 			continue
 		}
-		batch, ok := c.next()
+		batch, ok := c.NextBatch()
 		if !ok {
 			break
 		}
 		if batch.Columns == nil {
-			c.tokens.Load(batch)
+			c.Tokens.Load(batch)
 		} else if !c.yieldColumns(yield, batch) {
 			return
 		}
 	}
-	if c.err != nil {
+	if c.Err != nil {
 		var none R
-		yield(none, c.err)
+		yield(none, c.Err)
 	}
 }
 
@@ -142,9 +115,9 @@ func (c *recordCursor[R]) yieldColumns(yield func(R, error) bool, batch value.Ba
 	for done := 0; done < batch.Columns.Len(); {
 		n := c.gather.Fill(batch, done)
 		if n == 0 {
-			c.tokens.Load(batch)
-			for i := 0; i < done*c.values && c.tokens.More(); i++ {
-				c.tokens.Skip()
+			c.Tokens.Load(batch)
+			for i := 0; i < done*c.values && c.Tokens.More(); i++ {
+				c.Tokens.Skip()
 			}
 			break
 		}
@@ -165,18 +138,18 @@ const minGathered = 64
 // check notes the error of a part of the next record, and reports whether there is none.
 func (c *recordCursor[R]) check(part string, err error) bool {
 	if err != nil {
-		c.err = fmt.Errorf("%s %d: %w", part, c.yielded+1, err)
+		c.Err = fmt.Errorf("%s %d: %w", part, c.yielded+1, err)
 	}
 	return err == nil
 }
 
 // endAfterKey notes that the block has ended after the key of the next record.
 func (c *recordCursor[R]) endAfterKey() {
-	if c.err != nil {
+	if c.Err != nil {
 		return
 	}
 	cut := sdk.ErrTruncated.Errorf("record %d has a key and no value", c.yielded+1)
 	if err := allowTruncated(cut, c.block.onTruncated); !errors.Is(err, io.EOF) {
-		c.err = err
+		c.Err = err
 	}
 }

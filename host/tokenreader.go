@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/blockserde/blockserde/internal/bind"
+	"github.com/blockserde/blockserde/internal/record"
 	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -18,7 +19,7 @@ type TokenReader struct {
 	ctx     context.Context
 	manager *Manager
 	job     stage.Job
-	key     binderKey
+	key     record.BinderKey
 	// source is nil once the decoder can no longer open again.
 	source      *rewindable
 	reopening   bool
@@ -43,7 +44,7 @@ func (m *Manager) newTokenReader(ctx context.Context, p *plan, r io.Reader) (*To
 	}
 	t := &TokenReader{ctx: ctx, manager: m, job: job, key: key, limits: p.block.Limits, onTruncated: p.onTruncated, reuse: p.reuse}
 	r, t.cipher = m.decrypt(p, r)
-	if p.goTypes == (goTypes{}) {
+	if p.goTypes == (record.GoTypes{}) {
 		t.source = &rewindable{source: r}
 		r = t.source
 		if job.Report != nil {
@@ -65,7 +66,7 @@ func (t *TokenReader) reportUnlessReopening(report func(stage.Usage)) func(stage
 }
 
 func (t *TokenReader) open(r io.Reader) error {
-	t.binder = t.manager.binder(t.key)
+	t.binder = t.manager.binders.Get(t.key)
 	t.job.Stream.Classes = t.binder.ForReading()
 	decoder, err := stage.Decode(t.ctx, t.job, r)
 	if err != nil {
@@ -77,18 +78,18 @@ func (t *TokenReader) open(r io.Reader) error {
 
 // readAs returns the binder for reading the block as Go types. They give the serializer
 // layouts that no other stream may see, so a stream that has yielded nothing opens again.
-func (t *TokenReader) readAs(types goTypes) *bind.Binder {
-	if types == t.key.goTypes {
+func (t *TokenReader) readAs(types record.GoTypes) *bind.Binder {
+	if types == t.key.GoTypes {
 		return t.binder
 	}
-	t.key.goTypes = types
+	t.key.GoTypes = types
 	if t.err != nil || t.source == nil {
-		return t.manager.binder(t.key)
+		return t.manager.binders.Get(t.key)
 	}
 	t.reopening = true
 	t.decoder.Close()
 	t.reopening = false
-	t.job.Stream.Columns = columnsOf(t.job, types.count())
+	t.job.Stream.Columns = columnsOf(t.job, types.Count())
 	_ = t.open(t.source.rewind()) // Next returns it
 	t.source = nil
 	return t.binder

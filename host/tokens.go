@@ -3,13 +3,14 @@ package host
 import (
 	"context"
 
+	"github.com/blockserde/blockserde/internal/record"
 	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk"
 )
 
 // newRecordJob returns a stream's job with its serializer and without its Classes,
 // and the key of the binder that knows them.
-func (m *Manager) newRecordJob(ctx context.Context, p *plan, writing bool) (job stage.Job, key binderKey, err error) {
+func (m *Manager) newRecordJob(ctx context.Context, p *plan, writing bool) (job stage.Job, key record.BinderKey, err error) {
 	job, err = m.newJob(ctx, p, writing)
 	if err != nil {
 		return job, key, err

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/blockserde/blockserde/internal/bind"
+	"github.com/blockserde/blockserde/internal/record"
 	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -50,10 +51,10 @@ func (m *Manager) newTokenWriter(ctx context.Context, p *plan, w io.Writer) (*To
 	if err != nil {
 		return nil, err
 	}
-	if p.goTypes != (goTypes{}) {
-		key.schema = bind.TypeKey(p.schema())
+	if p.goTypes != (record.GoTypes{}) {
+		key.Schema = bind.TypeKey(p.schema())
 	}
-	binder := m.binder(key)
+	binder := m.binders.Get(key)
 	if _, err := binder.Types(); err != nil {
 		return nil, err
 	}

@@ -59,6 +59,31 @@ type Decoder interface {
 	Close() error
 }
 
+// Restarter is an [Encoder] or a [Decoder] that can serve one short stream after another,
+// and so spare each the cost of opening. A serializer need not offer it.
+type Restarter interface {
+	// Restart ends the stream as Close does, and begins another with the same [Stream] and
+	// the same destination or source. Positions start from 0 again, input that was read ahead
+	// is dropped, and the class table goes on. If it reports false, as it may when its tables
+	// have grown large, it has done nothing. It is not called after a failure.
+	Restart() bool
+}
+
+// Resumer is an [Encoder] that can go on after a value that it has refused.
+type Resumer interface {
+	// Resume makes the stream as sound as it was before the value. The tokens that follow
+	// start from position 0 again, and their class table goes on.
+	Resume()
+}
+
+// Stepper is a [Decoder] of values that need nothing of the bytes before them. It lets
+// a caller read each one under other [Classes].
+type Stepper interface {
+	// Step is Decode for one top-level value, as tokens. It also returns the
+	// offset at which the value ends in the input.
+	Step() (b value.Batch, end int64, err error)
+}
+
 // Stream is what the host knows when it opens a serializer's stream.
 type Stream struct {
 	// Types holds the static type of the records, or those of keys and values,

@@ -47,7 +47,6 @@ type plans struct {
 	structs   map[reflect.Type]*structure
 	layouts   map[reflect.Type]*value.Class
 	versioned map[reflect.Type]*value.Class // of untagged structs
-	idsAfter  map[addition]uint64           // what each leads to
 	others    *typeSet                      // nil until it is needed
 	readers   int                           // the number of structReaders
 }
@@ -92,9 +91,10 @@ func (b *Binder) current() *plans {
 	}
 	p = &plans{
 		Binder: b, version: version, structs: map[reflect.Type]*structure{},
-		layouts: map[reflect.Type]*value.Class{}, versioned: map[reflect.Type]*value.Class{}, idsAfter: map[addition]uint64{},
+		layouts: map[reflect.Type]*value.Class{}, versioned: map[reflect.Type]*value.Class{},
 	}
 	p.shared = Classes{plans: p, id: lastID.Add(1), own: newTypeSet()}
+	p.shared.own.id = p.shared.id
 	for _, t := range b.roots {
 		p.err = p.addTypes(p.shared.own, t)
 		if p.err != nil {

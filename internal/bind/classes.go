@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -21,6 +22,11 @@ type typeSet struct {
 	visited  map[reflect.Type]bool
 	// open tells that a value of the types can hold one of any other.
 	open bool
+
+	// id is equal for streams that have learnt the same types in the same order.
+	id uint64
+	// after maps a type that a stream learns next to the *typeSet that it then has.
+	after sync.Map
 }
 
 func newTypeSet() *typeSet {
@@ -128,15 +134,7 @@ func (c *Classes) lookup(name string) (*value.Class, error) {
 type Classes struct {
 	*plans
 	id  uint64
-	own *typeSet // under the Binder's lock
-	// contentID is equal for streams that have learnt the same types in the same order.
-	contentID uint64
-}
-
-// addition is a type that adds to what a stream has learnt.
-type addition struct {
-	after uint64
-	held  reflect.Type
+	own *typeSet // which does not change, and is replaced under the Binder's lock
 }
 
 // ForReading returns the classes of a stream that is read.
@@ -149,11 +147,7 @@ func (b *Binder) ForWriting() *Classes {
 	if !shared.own.open {
 		return shared
 	}
-	own := &typeSet{
-		byClass: maps.Clone(shared.own.byClass), conflicts: maps.Clone(shared.own.conflicts),
-		untagged: maps.Clone(shared.own.untagged), visited: maps.Clone(shared.own.visited),
-	}
-	return &Classes{plans: shared.plans, id: lastID.Add(1), own: own, contentID: shared.id}
+	return &Classes{plans: shared.plans, id: lastID.Add(1), own: shared.own}
 }
 
 // ID implements sdk.Classes.
@@ -173,7 +167,7 @@ func (c *Classes) Learns() bool { return c != &c.shared }
 // has learnt the same, which helps a serializer that has not asked for it yet.
 func (c *Classes) Seal() {
 	if c.Learns() {
-		c.id = c.contentID
+		c.id = c.own.id
 	}
 }
 
@@ -182,20 +176,46 @@ func (c *Classes) learn(t reflect.Type) error {
 	if !c.Learns() {
 		return nil
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	before := c.own.answers()
-	err := c.addTypes(c.own, t)
-	if c.own.answers() == before {
-		return err
+	if next, ok := c.own.after.Load(t); ok {
+		c.become(next.(*typeSet))
+		return nil
 	}
-	key := addition{c.contentID, t}
-	if c.idsAfter[key] == 0 {
-		c.idsAfter[key] = lastID.Add(1)
-		c.size.Add(planSize)
+	next, err := c.extend(c.own, t)
+	if err == nil {
+		c.become(next)
 	}
-	c.contentID = c.idsAfter[key]
 	return err
+}
+
+func (c *Classes) become(set *typeSet) {
+	if set != c.own {
+		c.mu.Lock()
+		c.own = set
+		c.mu.Unlock()
+	}
+}
+
+// extend returns a set with the classes within t too: the same one if it has them already.
+func (p *plans) extend(set *typeSet, t reflect.Type) (*typeSet, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	next := &typeSet{
+		byClass: maps.Clone(set.byClass), conflicts: maps.Clone(set.conflicts), untagged: maps.Clone(set.untagged),
+		visited: map[reflect.Type]bool{}, id: lastID.Add(1),
+	}
+	if err := p.addTypes(next, t); err != nil {
+		return nil, err
+	}
+	const entrySize = 64
+	size := entrySize
+	if next.answers() == set.answers() {
+		next = set
+	} else {
+		size += planSize + entrySize*(next.answers()+len(next.visited))
+	}
+	p.size.Add(int64(size))
+	kept, _ := set.after.LoadOrStore(t, next)
+	return kept.(*typeSet), nil
 }
 
 // sameLayout reports whether bytes without field names read alike by both classes.

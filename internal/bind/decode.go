@@ -21,6 +21,8 @@ type Decoding struct {
 	arena   []byte
 	matches []structMatch // by a structReader's id
 	order   value.Order   // of the columns that are gathered
+
+	last *getter // the plan that DecodeInto had last
 }
 
 // progress is how far the current record has been read.
@@ -81,11 +83,30 @@ func (dec *Decoder[T]) Decode() (T, error) {
 // Decode is [Decoder.Decode] for a type that only the run time knows.
 func (d *Decoding) Decode(t reflect.Type) (reflect.Value, error) {
 	v := reflect.New(t).Elem()
-	plan, f := d.plans.getterFor(t)
-	if f != nil {
-		return v, f.report(t, true)
+	return v, d.DecodeInto(v)
+}
+
+// DecodeInto reads into v, which is settable and zero. It may leave a part of a value that fails there.
+func (d *Decoding) DecodeInto(v reflect.Value) error {
+	if t := v.Type(); d.last == nil || d.last.goType != t {
+		plan, f := d.plans.getterFor(t)
+		if f != nil {
+			d.r.Skip()
+			return f.report(t, true)
+		}
+		d.last = plan
 	}
-	return v, d.record(plan, v)
+	return d.record(d.last, v)
+}
+
+// Restart begins another stream with the same class table. Its values share no memory
+// with those so far.
+func (d *Decoding) Restart() {
+	d.r.Restart()
+	if len(d.known.values) > 0 || d.known.replayed != nil {
+		d.known.forgetFrom(0)
+	}
+	d.known.scope, d.known.size, d.arena = 0, 0, nil
 }
 
 func (d *Decoding) record(plan *getter, v reflect.Value) error {

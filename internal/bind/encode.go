@@ -36,6 +36,10 @@ type Encoding struct {
 	classes map[string]*value.Class         // what Lookup has answered
 	layouts map[genericClass]*genericLayout // of generic objects
 	held    map[reflect.Type]bool           // the types that interfaces have held
+
+	// The type that Encode had last, and its plan.
+	lastType reflect.Type
+	lastPlan *putter
 }
 
 // NewEncoding starts a stream. debug is spark.serializer.extraDebugInfo.
@@ -72,17 +76,47 @@ func EncoderOf[T any](e *Encoding, declared value.Type) (*Encoder[T], error) {
 
 // Encode appends one top-level value, or nothing if it fails.
 func (enc *Encoder[T]) Encode(v T) error {
-	e := enc.e
 	var zero T
 	enc.record = v
-	f := e.put(enc.plan, enc.value)
+	err := enc.e.record(enc.plan, enc.value)
 	enc.record = zero
+	return err
+}
+
+// Encode is [Encoder.Encode] for a type that only the run time knows.
+func (e *Encoding) Encode(v reflect.Value) error {
+	if t := v.Type(); t != e.lastType {
+		plan, f := e.plans.putterFor(t, value.Type{}, e.w.Order())
+		if f == nil {
+			f = e.learn(t)
+		}
+		if f != nil {
+			return f.report(t, e.debug)
+		}
+		e.lastType, e.lastPlan = t, plan
+	}
+	return e.record(e.lastPlan, v)
+}
+
+func (e *Encoding) record(plan *putter, v reflect.Value) error {
+	f := e.put(plan, v)
 	e.seen.reset()
 	if f == nil {
 		return nil
 	}
 	e.w.Truncate(e.start)
-	return f.report(reflect.TypeFor[T](), e.debug)
+	return f.report(v.Type(), e.debug)
+}
+
+// Restart begins another stream of the Binder's root types, which knows nothing of
+// the types that interfaces have held so far.
+func (e *Encoding) Restart() {
+	e.w.Restart()
+	e.classes, e.layouts = nil, nil
+	if len(e.held) > 0 {
+		clear(e.held)
+		e.plans.become(e.plans.shared.own)
+	}
 }
 
 // put appends a top-level value, or a part of one if it fails.

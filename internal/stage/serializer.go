@@ -22,13 +22,15 @@ func (l *Local) Encode(ctx context.Context, job Job, w io.Writer) (Encoder, erro
 	}); err != nil {
 		return nil, err
 	}
+	e.restarter, _ = e.stream.(sdk.Restarter)
 	return e, nil
 }
 
 type encoder struct {
 	layer
-	stream  sdk.Encoder
-	history value.Limit
+	stream    sdk.Encoder
+	restarter sdk.Restarter // the stream again, if it is one
+	history   value.Limit
 }
 
 func (e *encoder) Encode(b value.Batch) error {
@@ -54,12 +56,17 @@ func (l *Local) Decode(ctx context.Context, job Job, r io.Reader) (sdk.Decoder, 
 	}); err != nil {
 		return nil, err
 	}
+	d.restarter, _ = d.stream.(sdk.Restarter)
+	d.stepper, _ = d.stream.(sdk.Stepper)
 	return d, nil
 }
 
 type decoder struct {
 	layer
 	stream sdk.Decoder
+	// These are the stream again, if it is one.
+	restarter sdk.Restarter
+	stepper   sdk.Stepper
 }
 
 func (d *decoder) Decode() (b value.Batch, err error) {

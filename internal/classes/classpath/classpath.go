@@ -5,6 +5,7 @@ package classpath
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -18,6 +19,7 @@ import (
 type Path struct {
 	release *spark.Release
 	sources []source
+	watcher *watcher // nil unless it was opened by OpenWatched
 
 	// layouts maps a layoutKey to its *value.Class. No cache holds misses, since
 	// data can name classes without end.
@@ -37,7 +39,11 @@ type layoutKey struct {
 // directory. The first entry that has a class wins, and the built-in classes of
 // the release come last.
 func Open(release *spark.Release, entries ...string) (*Path, error) {
-	p := &Path{release: release, files: map[string]*classfile.Class{}, pickles: map[string]*classfile.Pickle{}}
+	return openEntries(release, nil, entries)
+}
+
+func openEntries(release *spark.Release, w *watcher, entries []string) (*Path, error) {
+	p := &Path{release: release, watcher: w, files: map[string]*classfile.Class{}, pickles: map[string]*classfile.Pickle{}}
 	for _, entry := range entries {
 		if err := p.add(entry); err != nil {
 			return nil, errors.Join(fmt.Errorf("class path entry %q: %w", entry, err), p.Close())
@@ -115,7 +121,11 @@ func (p *Path) load(name string) (*classfile.Class, error) {
 		return nil, nil
 	}
 	for _, s := range p.sources {
-		data, err := s.read(strings.ReplaceAll(name, ".", "/") + ".class")
+		path := strings.ReplaceAll(name, ".", "/") + ".class"
+		if dir, ok := s.(directory); ok {
+			p.watcher.note(filepath.Join(string(dir), path))
+		}
+		data, err := s.read(path)
 		if data == nil && err == nil {
 			continue
 		}

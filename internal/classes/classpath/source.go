@@ -32,6 +32,7 @@ func (p *Path) add(entry string) error {
 	if dir, last := filepath.Split(entry); last == "*" {
 		return p.addJars(filepath.Clean(dir))
 	}
+	p.watcher.note(entry)
 	info, err := os.Stat(entry)
 	switch {
 	case err != nil:
@@ -43,16 +44,21 @@ func (p *Path) add(entry string) error {
 	case !info.Mode().IsRegular():
 		return errors.New("not a jar or a directory")
 	}
-	archive, err := zip.OpenReader(entry)
-	if archive == nil { // An insecure path comes with a reader, and no path is ever extracted.
+	file, err := openJarFile(entry, p.watcher != nil)
+	if err != nil {
 		return fmt.Errorf("not a jar or a directory: %w", err)
 	}
-	j := &jar{name: entry, archive: archive}
+	archive, err := zip.NewReader(file, file.info.Size())
+	if archive == nil { // An insecure path comes with a reader, and no path is ever extracted.
+		return errors.Join(fmt.Errorf("not a jar or a directory: %w", err), file.Close())
+	}
+	j := &jar{name: entry, file: file, archive: archive}
 	p.sources = append(p.sources, j)
 	return j.index()
 }
 
 func (p *Path) addJars(dir string) error {
+	p.watcher.note(dir)
 	files, err := os.ReadDir(dir)
 	if err != nil {
 		return errors.Unwrap(err)
@@ -102,20 +108,14 @@ func (d directory) read(path string) ([]byte, error) {
 
 type jar struct {
 	name    string
-	archive *zip.ReadCloser
+	file    *jarFile
+	archive *zip.Reader
 	files   map[string]*zip.File
-	closed  bool
 }
 
 func (j *jar) String() string { return j.name }
 
-func (j *jar) close() error {
-	if j.closed {
-		return nil
-	}
-	j.closed = true
-	return j.archive.Close()
-}
+func (j *jar) close() error { return j.file.Close() }
 
 func (j *jar) read(path string) ([]byte, error) {
 	file, ok := j.files[path]

@@ -144,13 +144,31 @@ func (s *stream) Close() error {
 	d.in.Release()
 	d.out.Release()
 	d.columns.Release()
-	if max(cap(d.nodes), cap(d.items), cap(d.stack), cap(d.bytes)/16, cap(d.text)/16, d.keyBytes) > maxPooled {
+	if !d.isSmall() {
 		return nil
 	}
 	d.forget()
 	*d = decoder{graph: d.graph, layoutCache: d.layoutCache, layoutKey: d.layoutKey, text: d.text}
 	decoders.Put(d)
 	return nil
+}
+
+// Restart implements [sdk.Restarter].
+func (s *stream) Restart() bool {
+	d := s.d
+	if d == nil || d.columns != nil || d.lookupFailed || !d.isSmall() {
+		return false
+	}
+	d.in.Restart()
+	d.out.Restart()
+	d.forget()
+	d.err, d.guesses, d.layoutBytes = nil, guesses{}, 0
+	d.started, d.ended, d.aborted, d.exception = false, false, false, false
+	return true
+}
+
+func (d *decoder) isSmall() bool {
+	return max(cap(d.nodes), cap(d.items), cap(d.stack), cap(d.bytes)/16, cap(d.text)/16, d.keyBytes) <= maxPooled
 }
 
 // forget drops all handles.

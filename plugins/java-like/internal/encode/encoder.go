@@ -113,13 +113,44 @@ func (s *stream) Close() (err error) {
 		e.flush() // the header of an empty stream
 		err = e.err
 	}
-	if max(cap(e.out.Bytes), 16*cap(e.marks), 64*len(e.classes)) <= maxPooled {
+	if e.isSmall() {
 		e.forget()
 		e.out.Err = nil
 		*e = encoder{out: e.out, targets: e.targets, stale: e.stale, boxes: e.boxes}
 		encoders.Put(e)
 	}
 	return err
+}
+
+// Restart implements [sdk.Restarter].
+func (s *stream) Restart() bool {
+	e := s.e
+	if e == nil || e.err != nil || !e.isSmall() {
+		return false
+	}
+	e.flush() // the header of an empty stream
+	e.forget()
+	e.in.Restart()
+	e.out.Bytes = append(e.out.Bytes, wire.Header...)
+	e.records, e.scope = 0, 0
+	return true
+}
+
+// Resume implements [sdk.Resumer]. A reset takes back the handles that the refused value was given.
+func (s *stream) Resume() {
+	e := s.e
+	if e == nil {
+		return
+	}
+	e.err, e.out.Err, e.path, e.depth, e.scope, e.field = nil, nil, nil, 0, 0, nil
+	e.classes, e.table, e.block = nil, table{}, e.block[:0]
+	e.in.Restart()
+	e.out.Byte(wire.Reset)
+	e.forget()
+}
+
+func (e *encoder) isSmall() bool {
+	return max(cap(e.out.Bytes), cap(e.block), 16*cap(e.marks), 64*len(e.classes)) <= maxPooled
 }
 
 func (e *encoder) flush() {

@@ -1,0 +1,87 @@
+package serde
+
+import (
+	"io"
+	"reflect"
+
+	"github.com/blockserde/blockserde/internal/record"
+	"github.com/blockserde/blockserde/internal/stage"
+	"github.com/blockserde/blockserde/sdk"
+)
+
+// Encoder writes values to one stream, as a JVM would with one call of writeObject or
+// writeClassAndObject for each. It holds nothing back, and needs no Flush or Close.
+type Encoder struct {
+	configuration
+	destination io.Writer
+	// Values share a stream if there is one, and else each is a stream of its own.
+	stream *record.Writer
+	last   lastSingle
+	// pending is what the next write begins with. It is empty, unless a first value has failed.
+	pending []byte
+	err     error
+}
+
+// lastSingle spares a stream of one type its look-ups.
+type lastSingle struct {
+	goType reflect.Type
+	single *record.Single
+}
+
+func (l *lastSingle) get(c *configuration, of *serializer, t reflect.Type) (*record.Single, error) {
+	if t != l.goType {
+		single, err := c.single(of, t, false)
+		if err != nil {
+			return nil, err
+		}
+		*l = lastSingle{t, single}
+	}
+	return l.single, nil
+}
+
+// NewEncoder returns an Encoder into w. A bad option is the error of each Encode.
+func NewEncoder(w io.Writer, options ...Option) *Encoder {
+	e := &Encoder{destination: w}
+	e.configuration, e.err = configure(options)
+	if e.err != nil {
+		return e
+	}
+	switch s := e.writing(); {
+	case s.concatenates:
+	case s.handle.Instance.Info().EndMark:
+		e.err = sdk.ErrUnsupported.Errorf("a stream of %s needs an end, which an Encoder never writes: use Marshal", s.handle.Instance.Info().Name)
+	default:
+		e.stream, e.err = record.NewWriter(&s.format, e.binder(s, null.Type()))
+	}
+	return e
+}
+
+// Encode writes v as [Marshal] does, in one call of the writer. Values may differ in type.
+// If one is refused, nothing of it is written and the stream goes on. An error of the writer is final.
+func (e *Encoder) Encode(v any) error {
+	if e.err != nil {
+		return e.err
+	}
+	if err := e.append(sourceOf(v)); err != nil {
+		return err
+	}
+	_, e.err = stage.WriteFull(e.destination, e.pending)
+	e.pending = e.pending[:0]
+	const maxKept = 1 << 20 // one large value does not pin its memory
+	if cap(e.pending) > maxKept {
+		e.pending = nil
+	}
+	return e.err
+}
+
+func (e *Encoder) append(v reflect.Value) (err error) {
+	if e.stream != nil {
+		e.pending, err = e.stream.Append(e.pending, v)
+		return err
+	}
+	single, err := e.last.get(&e.configuration, e.writing(), v.Type())
+	if err == nil {
+		e.pending, err = single.Append(e.pending, v)
+	}
+	return err
+}
