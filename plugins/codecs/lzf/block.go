@@ -29,25 +29,25 @@ func hash(word uint32) uint32 { return word * 2654435761 >> (32 - hashBits) }
 func compress(dst, src []byte) int {
 	var table [1 << hashBits]uint16
 	d, anchor := 0, 0
-	for s := 1; s < len(src)-8; {
-		word := le.Uint32(src[s:])
-		h := hash(word)
+	// The search stops where a block of literals can no longer be moved whole.
+	for s := 1; s < len(src)-maxLiterals; {
+		word := le.Uint64(src[s : s+8 : s+8])
+		h := hash(uint32(word))
 		from := int(table[h])
 		table[h] = uint16(s)
-		if s-from > maxDistance || le.Uint32(src[from:]) != word {
+		distance, diff := s-from-1, word^le.Uint64(src[from:from+8:from+8])
+		// Too far or not equal is one branch, since neither can be predicted.
+		if uint32(distance)/maxDistance|uint32(diff) != 0 {
 			s += 1 + (s-anchor)>>6
 			continue
 		}
-		length := 4
-		for s+length+8 <= len(src) && length < maxMatch {
-			diff := le.Uint64(src[s+length:]) ^ le.Uint64(src[from+length:])
+		length := bits.TrailingZeros64(diff) >> 3
+		for diff == 0 && s+length+8 <= len(src) && length < maxMatch {
+			diff = le.Uint64(src[s+length:]) ^ le.Uint64(src[from+length:])
 			length += bits.TrailingZeros64(diff) >> 3
-			if diff != 0 {
-				break
-			}
 		}
 		length = min(length, maxMatch)
-		if n := s - anchor; n <= maxLiterals && anchor+maxLiterals <= len(src) {
+		if n := s - anchor; n <= maxLiterals {
 			// The usual item takes no branch: it is always written, and counted only if it has bytes.
 			dst[d] = byte(n - 1)
 			move(dst[d+1:], src[anchor:])
@@ -55,18 +55,21 @@ func compress(dst, src []byte) int {
 		} else {
 			d = putLiterals(dst, d, src[anchor:s])
 		}
-		distance := s - from - 1
-		if length-2 < longMatch {
-			dst[d], dst[d+1] = byte((length-2)<<5|distance>>8), byte(distance)
-			d += 2
-		} else {
-			dst[d], dst[d+1], dst[d+2] = byte(longMatch<<5|distance>>8), byte(length-2-longMatch), byte(distance)
-			d += 3
-		}
+		d += putMatch(dst[d:d+3:d+3], length, distance)
 		s += length
 		anchor = s
 	}
 	return putLiterals(dst, d, src[anchor:])
+}
+
+// putMatch returns the size of the item. It always writes the further byte of the length, which
+// that of the distance overwrites in a short match. The distance is less 1 already.
+func putMatch(item []byte, length, distance int) int {
+	code := min(length-2, longMatch)
+	last := 1 + (code+1)>>3
+	item[0], item[1] = byte(code<<5|distance>>8), byte(length-2-longMatch)
+	item[last] = byte(distance)
+	return last + 1
 }
 
 func putLiterals(dst []byte, d int, literals []byte) int {
