@@ -48,6 +48,7 @@ func (p *Parser) define() {
 		"constants":  func() { c.Constants = readList(p, p.name) },
 		"interfaces": func() { c.Interfaces = readList(p, p.name) },
 		"wire":       func() { c.Wire = p.name() },
+		"signature":  func() { c.Signature = p.name() },
 	})
 	p.classes[label] = c
 }
@@ -77,9 +78,11 @@ func (p *Parser) uid() int64 {
 
 func (p *Parser) field() (f value.Field) {
 	p.record(0, map[string]func(){
-		"name":  func() { f.Name = p.name() },
-		"type":  func() { f.Type = p.staticType() },
-		"final": func() { f.Final = p.primitive(value.Bool) != 0 },
+		"name":      func() { f.Name = p.name() },
+		"type":      func() { f.Type = p.staticType() },
+		"final":     func() { f.Final = p.primitive(value.Bool) != 0 },
+		"synthetic": func() { f.Synthetic = p.primitive(value.Bool) != 0 },
+		"signature": func() { f.Signature = p.name() },
 	})
 	return f
 }

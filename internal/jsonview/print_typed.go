@@ -259,10 +259,15 @@ func (s *typedState) appendDetails(dst []byte, c *value.Class) []byte {
 	dst = appendList(dst, "fields", c.Fields, appendField)
 	dst = appendList(dst, "constants", c.Constants, appendName)
 	dst = appendList(dst, "interfaces", c.Interfaces, appendName)
-	if c.Wire != "" {
-		dst = appendName(append(dst, `,"wire":`...), c.Wire)
+	return appendUnlessEmpty(appendUnlessEmpty(dst, "wire", c.Wire), "signature", c.Signature)
+}
+
+// appendUnlessEmpty appends a further member that holds the text, if there is any.
+func appendUnlessEmpty(dst []byte, key, text string) []byte {
+	if text == "" {
+		return dst
 	}
-	return dst
+	return appendName(append(dst, `,"`+key+`":`...), text)
 }
 
 func flagName(bit int) string {
@@ -290,7 +295,10 @@ func appendField(dst []byte, f value.Field) []byte {
 	if f.Final {
 		dst = append(dst, `,"final":true`...)
 	}
-	return append(dst, '}')
+	if f.Synthetic {
+		dst = append(dst, `,"synthetic":true`...)
+	}
+	return append(appendUnlessEmpty(dst, "signature", f.Signature), '}')
 }
 
 func appendType(dst []byte, t value.Type) []byte {

@@ -22,6 +22,9 @@ type Class struct {
 	Constants []string
 	// Interfaces are a proxy's interfaces in order, or all that another class implements.
 	Interfaces []string
+	// Signature is the class file's, which has the type parameters and the parent's arguments.
+	// Only layouts for [ByName] have one.
+	Signature string
 	// Wire is the shape of what the class writes by itself: see [ParseWire].
 	Wire string
 	// WriteSteps are what the class's own writeObject does, if its code is known.
@@ -74,6 +77,10 @@ type Field struct {
 	Final bool
 	// NotNull tells that a column is declared NOT NULL.
 	NotNull bool
+	// Synthetic tells that the compiler has added the field, and Signature is its generic
+	// type as the class file spells it. Only layouts for [ByName] have these.
+	Synthetic bool
+	Signature string
 }
 
 // Order is a serializer's order of an object's fields.

@@ -22,6 +22,7 @@ const (
 	Transient Modifiers = 0x0080
 	Interface Modifiers = 0x0200
 	Abstract  Modifiers = 0x0400
+	Synthetic Modifiers = 0x1000
 	Enum      Modifiers = 0x4000
 )
 
@@ -79,6 +80,7 @@ type Field struct {
 	Name       string `json:"n"`
 	Descriptor string `json:"d"`
 	Signature  string `json:"g,omitzero"`
+	Synthetic  bool   `json:"y,omitzero"`
 }
 
 // member is a field or a method. Its texts are in the file's modified UTF-8.
@@ -215,7 +217,7 @@ func (p *parser) collectFields() {
 }
 
 func (p *parser) field(m member) Field {
-	f := Field{decodeText(m.name), decodeText(m.descriptor), decodeText(m.signature)}
+	f := Field{decodeText(m.name), decodeText(m.descriptor), decodeText(m.signature), m.modifiers.Has(Synthetic)}
 	if _, ok := parseSignature(f.Descriptor); !ok || f.Type().Name == "" {
 		p.fail("field %.100q has the descriptor %.100q", f.Name, f.Descriptor)
 	}

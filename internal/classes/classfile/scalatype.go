@@ -15,6 +15,9 @@ var scalaPrimitives = map[string]value.Kind{
 // maxSteps bounds the work on one class: a pickle's types share parts and can form cycles.
 const maxSteps = 1 << 17
 
+// maxTypeDepth is above the JVM's 255 dimensions of an array.
+const maxTypeDepth = 300
+
 // Unerase puts back the primitives that Scala erases to Object in a signature,
 // as in Option[Long]. One Unerase serves the fields of one class.
 type Unerase struct {

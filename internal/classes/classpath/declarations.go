@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/blockserde/blockserde/internal/classes/classfile"
+	"github.com/blockserde/blockserde/sdk/format/jsig"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -86,7 +87,7 @@ func (p *Path) Subtype(declared value.Type, class string) value.Type {
 }
 
 func hasVariable(t value.Type) bool {
-	_, isVariable := classfile.Variable(t)
+	_, isVariable := jsig.Variable(t)
 	return isVariable || slices.ContainsFunc(t.Args, hasVariable)
 }
 
@@ -103,7 +104,7 @@ func typeSize(t value.Type) int {
 }
 
 // unknown is a type argument that the class files do not give: a variable without a name.
-var unknown = classfile.TypeVariable("")
+var unknown = jsig.TypeVariable("")
 
 // supertype returns the named supertype of a class, or the class itself, in terms
 // of the class's own variables. It has no arguments if it is none.
@@ -111,7 +112,7 @@ func (p *Path) supertype(file *classfile.Class, name string) value.Type {
 	parameters, _ := file.Generics()
 	self := value.Type{Name: file.Name}
 	for _, parameter := range parameters {
-		self.Args = append(self.Args, classfile.TypeVariable(parameter))
+		self.Args = append(self.Args, jsig.TypeVariable(parameter))
 	}
 	seen := map[string]bool{}
 	for queue := []value.Type{self}; len(queue) > 0; queue = queue[1:] {
@@ -155,14 +156,14 @@ type bindings map[string]value.Type
 func bind(parameters []string, args []value.Type) bindings {
 	b := bindings{}
 	for i := range min(len(parameters), len(args)) {
-		b.match(classfile.TypeVariable(parameters[i]), args[i])
+		b.match(jsig.TypeVariable(parameters[i]), args[i])
 	}
 	return b
 }
 
 // match binds the variables of a pattern to the parts of t that are in their places.
 func (b bindings) match(pattern, t value.Type) {
-	if name, ok := classfile.Variable(pattern); ok && name != "" && typeSize(t) <= maxTypeSize {
+	if name, ok := jsig.Variable(pattern); ok && name != "" && typeSize(t) <= maxTypeSize {
 		b[name] = t
 	}
 	for i := range min(len(pattern.Args), len(t.Args)) {
@@ -172,7 +173,7 @@ func (b bindings) match(pattern, t value.Type) {
 
 // apply replaces the variables of t.
 func (b bindings) apply(t, unbound value.Type) value.Type {
-	if name, ok := classfile.Variable(t); ok {
+	if name, ok := jsig.Variable(t); ok {
 		if bound, ok := b[name]; ok {
 			return bound
 		}
@@ -191,7 +192,7 @@ func (b bindings) apply(t, unbound value.Type) value.Type {
 // fill returns a layout's type with the variables of its generic form replaced.
 // The layout's keeps the classes of arrays, and the primitives that Scala erased.
 func (b bindings) fill(erased, generic, unbound value.Type) value.Type {
-	if _, ok := classfile.Variable(generic); ok {
+	if _, ok := jsig.Variable(generic); ok {
 		t := b.apply(generic, unbound)
 		// A bound such as Number or Comparable says no more than Object does.
 		isOpen := erased.IsAny() || under(erased.Name, "java.lang.", "java.io.Serializable")

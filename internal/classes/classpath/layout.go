@@ -47,6 +47,9 @@ func (p *Path) object(h *hierarchy, order value.Order) (*value.Class, error) {
 	if class.Is(value.HasUID) {
 		class.UID = h.uid()
 	}
+	if order == value.ByName {
+		class.Signature = file.Signature
+	}
 	if h.needsMissing(class, order) {
 		return nil, &MissingError{file.Name, h.missing, "an interface"}
 	}
@@ -124,7 +127,11 @@ func (p *Path) fields(h *hierarchy, declared []classfile.Field, order value.Orde
 		case !found:
 			return nil, &MissingError{h.levels[0].Name, element.Name, fmt.Sprintf("the type of its field %q", f.Name)}
 		}
-		fields = append(fields, value.Field{Name: f.Name, Type: t, Final: modifiers.Has(classfile.Final)})
+		field := value.Field{Name: f.Name, Type: t, Final: modifiers.Has(classfile.Final)}
+		if order == value.ByName {
+			field.Signature, field.Synthetic = f.Signature, f.Synthetic
+		}
+		fields = append(fields, field)
 	}
 	return fields, nil
 }

@@ -28,11 +28,13 @@ func toType(t *Type) value.Type {
 }
 
 func fromField(f value.Field) *Field {
-	return &Field{Name: []byte(f.Name), Type: fromType(f.Type), Final: f.Final, NotNull: f.NotNull}
+	return &Field{Name: []byte(f.Name), Type: fromType(f.Type), Final: f.Final, NotNull: f.NotNull, Synthetic: f.Synthetic, Signature: []byte(f.Signature)}
 }
 
 func toField(f *Field) value.Field {
-	return value.Field{Name: string(f.Name), Type: toType(f.Type), Final: f.Final, NotNull: f.NotNull}
+	return value.Field{
+		Name: string(f.Name), Type: toType(f.Type), Final: f.Final, NotNull: f.NotNull, Synthetic: f.Synthetic, Signature: string(f.Signature),
+	}
 }
 
 func fromWriteStep(s value.WriteStep) *WriteStep {
@@ -46,7 +48,7 @@ func toWriteStep(s *WriteStep) value.WriteStep {
 func fromClass(c *value.Class, parent uint32) *Class {
 	return &Class{
 		Name: []byte(c.Name), Flags: uint32(c.Flags), Uid: c.UID, Parent: parent, Fields: each(c.Fields, fromField),
-		Constants: each(c.Constants, toBytes), Interfaces: each(c.Interfaces, toBytes), Wire: []byte(c.Wire),
+		Constants: each(c.Constants, toBytes), Interfaces: each(c.Interfaces, toBytes), Wire: []byte(c.Wire), Signature: []byte(c.Signature),
 		WriteSteps: each(c.WriteSteps, fromWriteStep),
 	}
 }
@@ -217,6 +219,7 @@ func toClass(entry *Class, parent *value.Class) *value.Class {
 		Name: string(entry.Name), Flags: value.Flags(entry.Flags), UID: entry.Uid, Super: parent,
 		Fields: each(entry.Fields, toField), Constants: each(entry.Constants, toString),
 		Interfaces: each(entry.Interfaces, toString), Wire: string(entry.Wire), WriteSteps: each(entry.WriteSteps, toWriteStep),
+		Signature: string(entry.Signature),
 	}
 }
 

@@ -1557,7 +1557,9 @@ type Class struct {
 	SameAs uint32 `protobuf:"varint,10,opt,name=same_as,json=sameAs,proto3" json:"same_as,omitempty"`
 	// What the class's own writeObject does, if its code is known: a graph that
 	// starts at the first step. Each run of the method is a path through it.
-	WriteSteps    []*WriteStep `protobuf:"bytes,11,rep,name=write_steps,json=writeSteps,proto3" json:"write_steps,omitempty"`
+	WriteSteps []*WriteStep `protobuf:"bytes,11,rep,name=write_steps,json=writeSteps,proto3" json:"write_steps,omitempty"`
+	// The class file's generic signature, if it has one and the order is by name.
+	Signature     []byte `protobuf:"bytes,12,opt,name=signature,proto3" json:"signature,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1669,6 +1671,13 @@ func (x *Class) GetWriteSteps() []*WriteStep {
 	return nil
 }
 
+func (x *Class) GetSignature() []byte {
+	if x != nil {
+		return x.Signature
+	}
+	return nil
+}
+
 type WriteStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// From 0: nothing, a byte of block data, an object, the default fields, the end.
@@ -1730,7 +1739,11 @@ type Field struct {
 	// No subclass can stand in for the declared type.
 	Final bool `protobuf:"varint,3,opt,name=final,proto3" json:"final,omitempty"`
 	// A column is declared NOT NULL.
-	NotNull       bool `protobuf:"varint,4,opt,name=not_null,json=notNull,proto3" json:"not_null,omitempty"`
+	NotNull bool `protobuf:"varint,4,opt,name=not_null,json=notNull,proto3" json:"not_null,omitempty"`
+	// The compiler has added the field. Only set if the order is by name, as the next is.
+	Synthetic bool `protobuf:"varint,5,opt,name=synthetic,proto3" json:"synthetic,omitempty"`
+	// The class file's generic signature, if it has one.
+	Signature     []byte `protobuf:"bytes,6,opt,name=signature,proto3" json:"signature,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1791,6 +1804,20 @@ func (x *Field) GetNotNull() bool {
 		return x.NotNull
 	}
 	return false
+}
+
+func (x *Field) GetSynthetic() bool {
+	if x != nil {
+		return x.Synthetic
+	}
+	return false
+}
+
+func (x *Field) GetSignature() []byte {
+	if x != nil {
+		return x.Signature
+	}
+	return nil
 }
 
 type Type struct {
@@ -2175,7 +2202,7 @@ const file_blockserde_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\fR\x04name\"x\n" +
 	"\x06Layout\x125\n" +
 	"\aclasses\x18\x01 \x03(\v2\x1b.blockserde.plugin.v1.ClassR\aclasses\x127\n" +
-	"\afailure\x18\x02 \x01(\v2\x1d.blockserde.plugin.v1.FailureR\afailure\"\xd9\x02\n" +
+	"\afailure\x18\x02 \x01(\v2\x1d.blockserde.plugin.v1.FailureR\afailure\"\xf7\x02\n" +
 	"\x05Class\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x14\n" +
 	"\x05flags\x18\x02 \x01(\rR\x05flags\x12\x10\n" +
@@ -2191,15 +2218,18 @@ const file_blockserde_plugin_v1_plugin_proto_rawDesc = "" +
 	"\asame_as\x18\n" +
 	" \x01(\rR\x06sameAs\x12@\n" +
 	"\vwrite_steps\x18\v \x03(\v2\x1f.blockserde.plugin.v1.WriteStepR\n" +
-	"writeSteps\"7\n" +
+	"writeSteps\x12\x1c\n" +
+	"\tsignature\x18\f \x01(\fR\tsignature\"7\n" +
 	"\tWriteStep\x12\x16\n" +
 	"\x06action\x18\x01 \x01(\rR\x06action\x12\x12\n" +
-	"\x04next\x18\x02 \x03(\rR\x04next\"|\n" +
+	"\x04next\x18\x02 \x03(\rR\x04next\"\xb8\x01\n" +
 	"\x05Field\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12.\n" +
 	"\x04type\x18\x02 \x01(\v2\x1a.blockserde.plugin.v1.TypeR\x04type\x12\x14\n" +
 	"\x05final\x18\x03 \x01(\bR\x05final\x12\x19\n" +
-	"\bnot_null\x18\x04 \x01(\bR\anotNull\"\xea\x01\n" +
+	"\bnot_null\x18\x04 \x01(\bR\anotNull\x12\x1c\n" +
+	"\tsynthetic\x18\x05 \x01(\bR\tsynthetic\x12\x1c\n" +
+	"\tsignature\x18\x06 \x01(\fR\tsignature\"\xea\x01\n" +
 	"\x04Type\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12.\n" +
 	"\x04args\x18\x02 \x03(\v2\x1a.blockserde.plugin.v1.TypeR\x04args\x123\n" +
