@@ -109,16 +109,13 @@ func (c *recordCursor[R]) yieldAll(yield func(R, error) bool, decode func() (R, 
 // It reports whether the caller wants more.
 func (c *recordCursor[R]) yieldColumns(yield func(R, error) bool, batch value.Batch) bool {
 	if c.gather == nil {
-		c.gathered = make([]R, min(bind.RecordsAtOnce(reflect.TypeFor[R]()), max(batch.Columns.Len(), minGathered)))
+		c.gathered = make([]R, record.GatherLength(reflect.TypeFor[R](), batch))
 		c.gather = bind.NewGather(c.decoding, reflect.ValueOf(c.gathered), c.values, c.block.reuse)
 	}
 	for done := 0; done < batch.Columns.Len(); {
 		n := c.gather.Fill(batch, done)
 		if n == 0 {
-			c.Tokens.Load(batch)
-			for i := 0; i < done*c.values && c.Tokens.More(); i++ {
-				c.Tokens.Skip()
-			}
+			c.LoadRest(batch, done*c.values)
 			break
 		}
 		for i := range c.gathered[:n] {
@@ -131,9 +128,6 @@ func (c *recordCursor[R]) yieldColumns(yield func(R, error) bool, batch value.Ba
 	}
 	return true
 }
-
-// minGathered keeps a short first batch from slowing a long stream.
-const minGathered = 64
 
 // check notes the error of a part of the next record, and reports whether there is none.
 func (c *recordCursor[R]) check(part string, err error) bool {

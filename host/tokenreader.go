@@ -89,7 +89,7 @@ func (t *TokenReader) readAs(types record.GoTypes) *bind.Binder {
 	t.reopening = true
 	t.decoder.Close()
 	t.reopening = false
-	t.job.Stream.Columns = columnsOf(t.job, types.Count())
+	t.job.Stream.Columns = record.ColumnsOf(t.job, types.Count())
 	_ = t.open(t.source.rewind()) // Next returns it
 	t.source = nil
 	return t.binder

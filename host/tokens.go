@@ -30,15 +30,6 @@ func (m *Manager) newRecordJob(ctx context.Context, p *plan, writing bool) (job 
 	}
 	job.Serializer = serializer.Instance
 	job.Stream = sdk.Stream{Types: p.types, Exact: p.exact, Single: p.single, Limits: p.block.Limits}
-	job.Stream.Columns = columnsOf(job, p.columns)
+	job.Stream.Columns = record.ColumnsOf(job, p.columns)
 	return job, p.binderKey(serializer), nil
-}
-
-// columnsOf returns the [sdk.Stream.Columns] of a job whose records have n values each.
-func columnsOf(job stage.Job, n int) int {
-	s := &job.Stream
-	if n < 1 || n > 2 || !job.Serializer.Info().Columns || s.Exact || s.Single || s.Limits.ColumnRecordSize() == 0 {
-		return 0
-	}
-	return n
 }

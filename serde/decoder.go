@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/blockserde/blockserde/internal/record"
+	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk/format"
 )
 
@@ -88,7 +89,7 @@ func (d *Decoder) open() error {
 	if s.canStep() {
 		d.stepper = record.NewStepper(head, rest)
 	} else {
-		d.reader = record.NewReader(&s.format, d.binder(s, nil), head, rest)
+		d.reader = record.NewReader(&s.format, d.binder(s, nil), &stage.Input{First: head, Rest: rest})
 	}
 	return nil
 }
@@ -114,6 +115,8 @@ type stickyReader struct {
 	source io.Reader
 	err    error
 }
+
+func (r *stickyReader) NeverWaits() bool { return stage.NeverWaits(r.source) }
 
 func (r *stickyReader) Read(p []byte) (n int, err error) {
 	if r.err == nil {

@@ -51,7 +51,7 @@ func NewEncoder(w io.Writer, options ...Option) *Encoder {
 	case s.handle.Instance.Info().EndMark:
 		e.err = sdk.ErrUnsupported.Errorf("a stream of %s needs an end, which an Encoder never writes: use Marshal", s.handle.Instance.Info().Name)
 	default:
-		e.stream, e.err = record.NewWriter(&s.format, e.binder(s, null.Type()))
+		e.stream = record.NewWriter(&s.format, e.binder(s, null.Type()))
 	}
 	return e
 }

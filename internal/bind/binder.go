@@ -39,9 +39,10 @@ type plans struct {
 	err     error        // that the roots have
 	size    atomic.Int64
 
-	putters  sync.Map // putterKey to *putter
-	getters  sync.Map // reflect.Type to *getter
-	scatters sync.Map // scatterKey to a *sync.Pool of *Scatter
+	putters   sync.Map // putterKey to *putter
+	rootPlans sync.Map // rootKey to *rootPlan
+	getters   sync.Map // reflect.Type to *getter
+	scatters  sync.Map // scatterKey to a *sync.Pool of *Scatter
 
 	// Under the Binder's lock:
 	structs   map[reflect.Type]*structure

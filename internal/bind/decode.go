@@ -22,7 +22,8 @@ type Decoding struct {
 	matches []structMatch // by a structReader's id
 	order   value.Order   // of the columns that are gathered
 
-	last *getter // the plan that DecodeInto had last
+	spareEntries [4]*mapEntry
+	last         *getter // the plan that DecodeInto had last
 }
 
 // progress is how far the current record has been read.
@@ -97,6 +98,12 @@ func (d *Decoding) DecodeInto(v reflect.Value) error {
 		d.last = plan
 	}
 	return d.record(d.last, v)
+}
+
+// CanRead reports whether a type has a plan, as a [Gather] needs.
+func (d *Decoding) CanRead(t reflect.Type) bool {
+	_, f := d.plans.getterFor(t)
+	return f == nil
 }
 
 // Restart begins another stream with the same class table. Its values share no memory

@@ -37,9 +37,12 @@ type Encoding struct {
 	layouts map[genericClass]*genericLayout // of generic objects
 	held    map[reflect.Type]bool           // the types that interfaces have held
 
-	// The type that Encode had last, and its plan.
-	lastType reflect.Type
-	lastPlan *putter
+	maps     [keptMaps]*mapEntries
+	usedMaps int // by the current record
+
+	// last is the plan that Encode had last, and copy gives a struct of its type an address.
+	last *rootPlan
+	copy reflect.Value
 }
 
 // NewEncoding starts a stream. debug is spark.serializer.extraDebugInfo.
@@ -85,27 +88,83 @@ func (enc *Encoder[T]) Encode(v T) error {
 
 // Encode is [Encoder.Encode] for a type that only the run time knows.
 func (e *Encoding) Encode(v reflect.Value) error {
-	if t := v.Type(); t != e.lastType {
-		plan, f := e.plans.putterFor(t, value.Type{}, e.w.Order())
+	if t := v.Type(); e.last == nil || t != e.last.goType {
+		plan, f := e.plans.rootPlanFor(t, e.w.Order())
 		if f == nil {
 			f = e.learn(t)
 		}
 		if f != nil {
 			return f.report(t, e.debug)
 		}
-		e.lastType, e.lastPlan = t, plan
+		e.last, e.copy = plan, reflect.Value{}
 	}
-	return e.record(e.lastPlan, v)
+	switch plan := e.last; {
+	case plan.target != nil && !v.IsNil():
+		return e.record(plan.target, v.Elem())
+	case v.Kind() != reflect.Struct || v.CanAddr():
+		return e.record(plan.putter, v)
+	case !e.copy.IsValid():
+		e.copy = reflect.New(plan.goType).Elem()
+	}
+	e.copy.Set(v)
+	err := e.record(e.last.putter, e.copy)
+	e.copy.SetZero()
+	return err
+}
+
+// rootPlan is the plan for a top-level value of a Go type.
+type rootPlan struct {
+	*putter
+	goType reflect.Type
+	// target is the plan for what a pointer leads to, if no value in that can lead back to it.
+	target *putter
+}
+
+type rootKey struct {
+	goType reflect.Type
+	order  value.Order
+}
+
+func (p *plans) rootPlanFor(t reflect.Type, order value.Order) (*rootPlan, *failure) {
+	if plan, ok := p.rootPlans.Load(rootKey{t, order}); ok {
+		return plan.(*rootPlan), nil
+	}
+	own, f := p.putterFor(t, value.Type{}, order)
+	if f != nil {
+		return nil, f
+	}
+	plan := &rootPlan{putter: own, goType: t}
+	if pointer, ok := own.scatterer.(*pointerWriter); ok && t.Kind() == reflect.Pointer && !p.mayHold(t.Elem(), t) {
+		plan.target = pointer.elem
+	}
+	p.rootPlans.Store(rootKey{t, order}, plan)
+	return plan, nil
+}
+
+// mayHold reports whether a value of one type may have one of another within it.
+func (p *plans) mayHold(outer, inner reflect.Type) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	within := newTypeSet()
+	return p.addTypes(within, outer) != nil || within.open || within.visited[inner]
 }
 
 func (e *Encoding) record(plan *putter, v reflect.Value) error {
 	f := e.put(plan, v)
-	e.seen.reset()
+	e.endRecord()
 	if f == nil {
 		return nil
 	}
 	e.w.Truncate(e.start)
 	return f.report(v.Type(), e.debug)
+}
+
+// endRecord lets go of the record's values.
+func (e *Encoding) endRecord() {
+	e.seen.reset()
+	if e.usedMaps > 0 {
+		e.releaseMaps()
+	}
 }
 
 // Restart begins another stream of the Binder's root types, which knows nothing of
@@ -217,7 +276,9 @@ func (t *seenTable) clear() {
 	case len(t.values) > scannedValues:
 		clear(t.index)
 	}
-	clear(t.values)
+	for i := range t.values {
+		t.values[i].address = mem.Address{}
+	}
 	t.values = t.values[:0]
 }
 

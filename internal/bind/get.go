@@ -14,6 +14,8 @@ type getter struct {
 	get getFunc
 	// kind is the primitive or String that the Go type is, if it is just that.
 	kind value.Kind
+	// leaf is that kind, if its token is read by address.
+	leaf value.Kind
 
 	// What a Gather goes by:
 	goType   reflect.Type // nil for a plan that fills no variable
@@ -65,9 +67,10 @@ func (c *compiler) getter(t reflect.Type) (plan *getter, f *failure) {
 		plan.get = c.getEnum(plan, t)
 	default:
 		plan.setScalar(t, plan.category)
+		plan.leaf = asLeaf(plan.kind, t)
 	}
 	if m := c.marshaler(t); m != nil {
-		plan.get = c.getMarshaled(m, t, plan.get)
+		plan.get, plan.leaf = c.getMarshaled(m, t, plan.get), value.Invalid
 	}
 	return plan, f
 }

@@ -52,7 +52,7 @@ func (l *listReader) getElements(d *Decoding, v reflect.Value, pos value.Pos, n 
 	if f := l.allocate(d, v, pos, n); f != nil {
 		return f
 	}
-	for i := range n {
+	for i := d.getLeaves(l.elem.leaf, v, l.size); i < n; i++ {
 		if f := l.elem.get(d, v.Index(i)); f != nil {
 			return f.atIndex(i)
 		}
@@ -168,7 +168,8 @@ func (m *mapReader) get(d *Decoding, v reflect.Value) *failure {
 	if f := d.remember(pos, m.plan, made); f != nil {
 		return f
 	}
-	key, elem := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	entry := d.entryFor(m, v.Type())
+	key, elem := entry.key, entry.elem
 	for i := range n {
 		switch ok, f := m.getKey(d, key, slots, i); {
 		case f != nil:
@@ -180,6 +181,7 @@ func (m *mapReader) get(d *Decoding, v reflect.Value) *failure {
 			return f.atKey(key, i)
 		}
 	}
+	d.keepEntry(entry)
 	return d.leave()
 }
 

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -30,7 +31,8 @@ type structTarget struct {
 	*getter
 	index  []int
 	offset uintptr
-	step   string // of a path
+	leaf   value.Kind // that is read by address, if any
+	step   string     // of a path
 	// dataOf is the class whose custom data is skipped here, if the struct has all its values.
 	dataOf *value.Class
 }
@@ -58,7 +60,7 @@ func (c *compiler) getStruct(plan *getter, t reflect.Type) (getFunc, *failure) {
 				return nil, f.atField(m.goName)
 			}
 			_, offset := fieldOf(t, m.index)
-			s.fields[m] = structTarget{getter: field, index: m.index, offset: offset, step: "." + m.goName}
+			s.fields[m] = structTarget{getter: field, index: m.index, offset: offset, leaf: field.leaf, step: "." + m.goName}
 			s.positional = append(s.positional, s.fields[m])
 			if m.embedded && m.goType.Kind() == reflect.Pointer && c.category(m.goType.Elem()) == catStruct {
 				for _, inner := range c.structure(m.goType.Elem()).elements() {
@@ -90,9 +92,11 @@ func (s *structReader) get(d *Decoding, v reflect.Value) (f *failure) {
 	if f := d.enter(); f != nil {
 		return f
 	}
-	complete := true
+	complete, base := true, mem.AddressOf(v)
 	for i := range targets {
 		switch target, k := &targets[i], d.r.Peek(); {
+		case k == target.leaf && k != value.Invalid:
+			d.getLeaf(k, base.Add(target.offset))
 		case k == value.Absent:
 			d.r.Take(k)
 			complete = false

@@ -25,6 +25,8 @@ type listWriter struct {
 	kind  value.Kind // of a primitive array's elements
 	image bool       // the slice's memory is that array's
 	rules collectionRules
+	leaf  value.Kind // of the elements, if they are leaves
+	size  uintptr    // of one
 }
 
 func (c *compiler) putList(plan *putter, t reflect.Type, as value.Type) (putFunc, *failure) {
@@ -33,6 +35,7 @@ func (c *compiler) putList(plan *putter, t reflect.Type, as value.Type) (putFunc
 	}
 	elem, f := c.putter(t.Elem(), as.Arg(0))
 	l := &listWriter{plan: plan, class: c.arrayClass(t, as), elem: elem, rules: c.rulesOf(as.Name, value.Seq)}
+	l.leaf, l.size = elem.leafKind(t.Elem()), t.Elem().Size()
 	if as.Kind() == value.Array {
 		l.kind = as.Arg(0).Kind()
 		l.image = c.imageKind(t) == l.kind
@@ -61,9 +64,9 @@ func (l *listWriter) put(e *Encoding, v reflect.Value) *failure {
 		e.w.Seq(l.class, n)
 	}
 	if rules := l.rules.in(e.Rows); rules.ChecksKeys() {
-		return l.putChecked(e, v, rules)
+		return l.putChecked(e, v, *rules)
 	}
-	for i := range n {
+	for i := e.putLeaves(l.leaf, v, l.size); i < n; i++ {
 		if f := l.elem.put(e, v.Index(i)); f != nil {
 			return f.atIndex(i)
 		}
@@ -93,6 +96,7 @@ type mapWriter struct {
 	key, value *putter
 	// keys and values are the types of slices that hold the entries for sorting.
 	keys, values reflect.Type
+	entrySize    uintptr
 	rules        collectionRules
 	// distinct tells that Go's keys are the JVM's: never null, and equal only if they are in Go.
 	distinct bool
@@ -109,6 +113,7 @@ func (c *compiler) putMap(plan *putter, t reflect.Type, as value.Type) (put putF
 		return nil, nil
 	}
 	m := &mapWriter{plan: plan, class: &value.Class{Name: as.Name}, keys: reflect.SliceOf(t.Key()), values: reflect.SliceOf(t.Elem())}
+	m.entrySize = t.Key().Size() + t.Elem().Size() + 8
 	m.key, f = c.putter(t.Key(), as.Arg(0))
 	if f == nil && !isSet {
 		m.value, f = c.putter(t.Elem(), as.Arg(1))
@@ -132,7 +137,7 @@ func (m *mapWriter) put(e *Encoding, v reflect.Value) *failure {
 	if f := e.enterCollection(v.Len()); f != nil {
 		return f
 	}
-	keys, values, order := m.sorted(v)
+	keys, values, order := m.sorted(e, v)
 	if m.value == nil {
 		e.w.Seq(m.class, len(order))
 	} else {
@@ -140,7 +145,7 @@ func (m *mapWriter) put(e *Encoding, v reflect.Value) *failure {
 	}
 	var checks checks
 	if rules := m.rules.in(e.Rows); !m.distinct || rules.ChecksValues() {
-		checks = e.beginChecks(rules, m.keys.Elem())
+		checks = e.beginChecks(*rules, m.keys.Elem())
 		checks.Unordered = true
 	}
 	for place, i := range order {
@@ -160,16 +165,11 @@ func (m *mapWriter) put(e *Encoding, v reflect.Value) *failure {
 }
 
 // sorted returns the entries of v, and their indexes in the order of the keys.
-func (m *mapWriter) sorted(v reflect.Value) (keys, values reflect.Value, order []int) {
-	n := v.Len()
-	keys, values, order = reflect.MakeSlice(m.keys, n, n), reflect.MakeSlice(m.values, n, n), make([]int, n)
-	for i, entries := 0, v.MapRange(); entries.Next(); i++ {
-		keys.Index(i).SetIterKey(entries)
-		values.Index(i).SetIterValue(entries)
-		order[i] = i
-	}
+func (m *mapWriter) sorted(e *Encoding, v reflect.Value) (keys, values reflect.Value, order []int) {
+	entries := e.entriesFor(m, v.Len())
+	keys, values, order = entries.keys, entries.values, entries.load(v)
 	if m.marshaler != nil {
-		slices.SortFunc(order, m.marshaler.compare(keys))
+		slices.SortFunc(order, m.marshaler.compare(keys.Slice(0, len(order))))
 	} else {
 		slices.SortFunc(order, func(i, j int) int { return compareKeys(keys.Index(i), keys.Index(j)) })
 	}

@@ -34,11 +34,11 @@ func (c *compiler) rulesOf(name string, k value.Kind) collectionRules {
 	return collectionRules{contract.RulesOf(class, k, false), contract.RulesOf(class, k, true)}
 }
 
-func (r *collectionRules) in(row bool) contract.Rules {
+func (r *collectionRules) in(row bool) *contract.Rules {
 	if row {
-		return r.row
+		return &r.row
 	}
-	return r.object
+	return &r.object
 }
 
 // genericRules returns the rules of a generic collection's class, which may be a subclass.
@@ -133,6 +133,9 @@ func (e *Encoding) string(s string, as *value.Type) *failure {
 		if err := contract.CheckLength(s, as.Length); err != nil {
 			return fail(err)
 		}
+	}
+	if e.w.ValidString(s) {
+		return nil
 	}
 	e.w.String(s)
 	return e.checkText(s)

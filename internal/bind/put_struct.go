@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/blockserde/blockserde/internal/contract"
+	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -21,6 +22,9 @@ type structPart struct {
 	*putter
 	index []int
 	step  string // of a path
+	// leaf is the part's kind if it is one, and offset where it lies.
+	leaf   value.Kind
+	offset uintptr
 }
 
 func (s *structWriter) put(e *Encoding, v reflect.Value) *failure {
@@ -32,8 +36,15 @@ func (s *structWriter) put(e *Encoding, v reflect.Value) *failure {
 	} else {
 		e.w.Object(s.class, len(s.parts))
 	}
+	var base mem.Address
+	if v.CanAddr() {
+		base = mem.AddressOf(v)
+	}
 	for i := range s.parts {
 		part := &s.parts[i]
+		if part.leaf != value.Invalid && !base.IsNil() && e.putLeaf(part.leaf, base.Add(part.offset)) {
+			continue
+		}
 		if f := part.put(e, fieldAt(v, part.index)); f != nil {
 			return f.at(part.step)
 		}
@@ -44,7 +55,8 @@ func (s *structWriter) put(e *Encoding, v reflect.Value) *failure {
 func (c *compiler) addMember(w *structWriter, m *member, field *value.Field) *failure {
 	plan, f := c.putter(m.goType, field.Type)
 	plan = column(plan, field)
-	w.parts = append(w.parts, structPart{plan, m.index, "." + m.goName})
+	_, offset := fieldOf(w.goType, m.index)
+	w.parts = append(w.parts, structPart{plan, m.index, "." + m.goName, plan.leafKind(m.goType), offset})
 	return f.atField(m.goName)
 }
 

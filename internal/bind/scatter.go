@@ -95,7 +95,7 @@ func (s *Scatter) Append() bool {
 	before := s.size
 	s.limit = before + s.recordSize
 	ok := s.take(s.fixedSize) && s.run(s.steps, s.record)
-	s.e.seen.reset()
+	s.e.endRecord()
 	if !ok {
 		s.size = before
 		s.Miss()

@@ -68,7 +68,7 @@ func equalityWithin(class string) equality {
 }
 
 // ChecksKeys reports whether the elements or keys are to go to [Checker.Key].
-func (r Rules) ChecksKeys() bool { return r.unique != 0 || r.noNullKeys }
+func (r *Rules) ChecksKeys() bool { return r.unique != 0 || r.noNullKeys }
 
 // ChecksValues reports whether a map's values are to go to [Checker.Value].
-func (r Rules) ChecksValues() bool { return r.noNullValues }
+func (r *Rules) ChecksValues() bool { return r.noNullValues }

@@ -47,6 +47,15 @@ func (c *Cursor) More() bool {
 	return true
 }
 
+// LoadRest leaves the tokens at the top-level values of a batch of columns that follow the first n.
+func (c *Cursor) LoadRest(batch value.Batch, n int) {
+	c.Tokens.Load(batch)
+	for c.Tokens.More() && n > 0 {
+		c.Tokens.Skip()
+		n--
+	}
+}
+
 // Only reads a stream of size bytes, which is to hold exactly one value, into v, which is zero.
 func (c *Cursor) Only(decoding *bind.Decoding, v reflect.Value, size int) error {
 	switch {

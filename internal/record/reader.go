@@ -11,84 +11,79 @@ import (
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
-// Reader turns bytes into values. A target is replaced whole, or else left as it was. The
-// Reader holds nothing but memory, and so need not be closed.
+// Reader turns a stream's bytes into values of any types. A target is replaced whole, or else
+// left as it was. The Reader holds nothing but memory, and so need not be closed.
 type Reader struct {
-	job      stage.Job
+	stream   sdk.Decoder
+	err      error // that has ended the stream
 	history  value.Limit
-	in       input
-	stream   sdk.Decoder // nil until it is needed
-	err      error       // that has ended the stream
 	cursor   Cursor
 	decoding *bind.Decoding
-	// scratch takes a value until it is whole, and is zero otherwise.
-	scratch reflect.Value
-	classes int // in the stream's table
+	scratch  scratch
+
+	// batch is the last one, while it has columns of which some records are yet to be taken.
+	batch value.Batch
+	taken int
+	ahead gathered
 }
 
-// input is the serializer's source: some bytes, and then a reader if there is one.
-type input struct {
-	first []byte
-	rest  io.Reader
+// gathered is the records that have been made of columns ahead of their turn, for the last target's type.
+type gathered struct {
+	goType    reflect.Type
+	gather    *bind.Gather // nil if the type cannot be read
+	records   reflect.Value
+	next, end int
 }
 
-func (in *input) Read(p []byte) (int, error) {
-	switch {
-	case len(in.first) > 0:
-		n := copy(p, in.first)
-		in.first = in.first[n:]
-		return n, nil
-	case in.rest != nil:
-		return in.rest.Read(p)
-	default:
-		return 0, io.EOF
-	}
-}
-
-// NewReader starts a stream of the bytes first and then those of rest. Its values may be of any
-// types, but the serializer learns layouts only from the binder's roots.
-func NewReader(format *Format, binder *bind.Binder, first []byte, rest io.Reader) *Reader {
-	types, _ := binder.Types() // reading a faulty type reports it
-	r := &Reader{job: format.job(types, binder.ForReading()), history: format.Limits.Share(), in: input{first, rest}}
+// NewReader starts a stream. The serializer learns no layouts from the targets.
+func NewReader(format *Format, binder *bind.Binder, source io.Reader) *Reader {
+	r := &Reader{history: format.Limits.Share()}
 	r.cursor.Batches, r.decoding = r, binder.NewDecoding(&r.cursor.Tokens, format.Limits)
+	job := stage.Job{Serializer: format.Serializer, Stream: format.stream(binder, binder.ForReading())}
+	job.Stream.Columns = ColumnsOf(job, 1)
+	r.stream, r.err = stage.Decode(context.Background(), job, source)
 	return r
 }
 
-func (r *Reader) open() error {
-	if r.stream == nil && r.err == nil {
-		r.stream, r.err = r.job.Serializer.Provider().Decode(context.Background(), r.job, &r.in)
+// ColumnsOf returns the [sdk.Stream.Columns] of a job whose records have n values each.
+func ColumnsOf(job stage.Job, n int) int {
+	s := &job.Stream
+	if n < 1 || n > 2 || !job.Serializer.Info().Columns || s.Exact || s.Single || s.Limits.ColumnRecordSize() == 0 {
+		return 0
 	}
-	return r.err
+	return n
 }
 
 // Next implements [Batches].
 func (r *Reader) Next() (batch value.Batch, err error) {
-	if r.open() == nil {
+	if r.err == nil {
 		batch, r.err = r.stream.Decode()
 	}
-	return batch, r.check(&batch)
-}
-
-// check returns nil if a batch has tokens, and else why it has none.
-func (r *Reader) check(batch *value.Batch) error {
-	r.classes = max(r.classes, len(batch.Classes))
-	switch {
-	case batch.Columns != nil:
-		r.err = sdk.ErrFailed.Errorf("%s gave columns in a stream that takes none", r.job.Serializer.Info().Name)
-	case len(batch.Data) > 0:
+	if batch.Size() > 0 {
 		batch.History = r.history
-		return nil
+		return batch, nil
 	}
-	return r.err
+	if r.stream != nil {
+		r.stream.Close()
+		r.stream = nil
+	}
+	return batch, r.err
 }
 
 // More reports whether the stream has another value, or an error, before its end.
 func (r *Reader) More() bool {
-	if r.cursor.More() {
-		return true
+	for r.batch.Columns == nil && !r.cursor.Tokens.More() {
+		batch, ok := r.cursor.NextBatch()
+		switch {
+		case !ok:
+			return r.cursor.Err != nil
+		case batch.Columns != nil:
+			r.batch, r.taken = batch, 0
+		default:
+			r.cursor.Tokens.Load(batch)
+		}
 	}
-	r.close()
-	return r.cursor.Err != nil
+	return true
 }
 
 // Read reads the next value into target. One that does not fit is skipped; any other
@@ -99,42 +94,72 @@ func (r *Reader) Read(target reflect.Value) error {
 		return io.EOF
 	case r.cursor.Err != nil:
 		return r.cursor.Err
+	case r.batch.Columns != nil && r.takeGathered(target):
+		return nil
 	default:
-		return r.deliver(target, r.decoding.DecodeInto(r.scratchFor(target)))
+		return r.scratch.deliver(target, r.decoding.DecodeInto(r.scratch.like(target)))
 	}
 }
 
-func (r *Reader) scratchFor(target reflect.Value) reflect.Value {
-	if !r.scratch.IsValid() || r.scratch.Type() != target.Type() {
-		r.scratch = reflect.New(target.Type()).Elem()
+// takeGathered sets target from the columns, or else leaves the rest of them in the tokens.
+func (r *Reader) takeGathered(target reflect.Value) bool {
+	a := &r.ahead
+	if a.next == a.end {
+		r.gatherAs(target.Type())
 	}
-	return r.scratch
-}
-
-// deliver moves the value from the scratch to the target, unless reading it has failed.
-func (r *Reader) deliver(target reflect.Value, err error) error {
-	if err == nil {
-		target.Set(r.scratch)
-	}
-	r.scratch.SetZero()
-	return err
-}
-
-// restart makes the Reader as good as new and reports true, or else closes it.
-func (r *Reader) restart() bool {
-	r.in = input{}
-	if r.cursor.Err != nil || r.classes > maxKeptClasses || !stage.Restart(r.stream) {
-		r.close()
+	if a.next == a.end || a.goType != target.Type() {
+		r.cursor.LoadRest(r.batch, r.taken)
+		r.batch, a.next = value.Batch{}, a.end
 		return false
 	}
-	r.err = nil
-	r.decoding.Restart()
+	target.Set(a.records.Index(a.next))
+	a.next++
+	r.taken++
+	if r.taken == r.batch.Columns.Len() {
+		r.batch = value.Batch{}
+	}
 	return true
 }
 
-func (r *Reader) close() {
-	if r.stream != nil {
-		r.stream.Close()
-		r.stream = nil
+func (r *Reader) gatherAs(t reflect.Type) {
+	a := &r.ahead
+	if t != a.goType {
+		n := GatherLength(t, r.batch)
+		*a = gathered{goType: t, records: reflect.MakeSlice(reflect.SliceOf(t), n, n)}
+		if r.decoding.CanRead(t) {
+			a.gather = bind.NewGather(r.decoding, a.records, 1, false)
+		}
 	}
+	if a.gather != nil {
+		a.next, a.end = 0, a.gather.Fill(r.batch, r.taken)
+	}
+}
+
+// GatherLength returns how many records of a type to make at once, in a stream that begins with the batch.
+func GatherLength(record reflect.Type, first value.Batch) int {
+	const least = 64 // keeps a short first batch from slowing a long stream
+	return min(bind.RecordsAtOnce(record), max(first.Columns.Len(), least))
+}
+
+// scratch is a variable that takes a value until it is whole, and is zero otherwise.
+type scratch struct {
+	goType   reflect.Type
+	variable reflect.Value
+}
+
+// like returns the variable, as one of the target's type.
+func (s *scratch) like(target reflect.Value) reflect.Value {
+	if t := target.Type(); t != s.goType {
+		*s = scratch{t, reflect.New(t).Elem()}
+	}
+	return s.variable
+}
+
+// deliver moves the value to the target, unless reading it has failed.
+func (s *scratch) deliver(target reflect.Value, err error) error {
+	if err == nil {
+		target.Set(s.variable)
+	}
+	s.variable.SetZero()
+	return err
 }

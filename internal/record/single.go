@@ -1,10 +1,13 @@
 package record
 
 import (
+	"io"
 	"reflect"
 	"sync"
 
 	"github.com/blockserde/blockserde/internal/bind"
+	"github.com/blockserde/blockserde/internal/stage"
+	"github.com/blockserde/blockserde/sdk/value"
 )
 
 // maxKeptClasses bounds the class table that one stream hands on to the next, since
@@ -43,42 +46,66 @@ func (s *Single) IsCurrent() bool {
 }
 
 // Append appends the stream of v to dst.
-func (s *Single) Append(dst []byte, v reflect.Value) (_ []byte, err error) {
+func (s *Single) Append(dst []byte, v reflect.Value) ([]byte, error) {
 	w, ok := s.writers.Get().(*Writer)
 	if !ok {
-		w, err = NewWriter(&s.format, s.binder)
-		if err != nil {
-			return nil, err
-		}
+		w = NewWriter(&s.format, s.binder)
 	}
-	dst, err = w.appendStream(dst, v)
-	if len(w.tokens.Batch().Classes) <= maxKeptClasses {
+	dst, err := w.appendStream(dst, v)
+	if w.tokens.Classes() <= maxKeptClasses {
 		s.writers.Put(w)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return dst, nil
+	return dst, err
 }
 
 // Read replaces target with the one value that data holds, or else leaves it as it was.
 func (s *Single) Read(data []byte, target reflect.Value) error {
-	r := s.borrowReader()
-	r.in.first = data
-	err := r.deliver(target, r.cursor.Only(r.decoding, r.scratchFor(target), len(data)))
+	r, err := s.borrowReader(data, nil)
+	if err != nil {
+		return err
+	}
+	err = r.scratch.deliver(target, r.cursor.Only(r.decoding, r.scratch.like(target), len(data)))
 	s.returnReader(r)
 	return err
 }
 
-func (s *Single) borrowReader() *Reader {
-	if r, ok := s.readers.Get().(*Reader); ok {
-		return r
-	}
-	return NewReader(&s.format, s.binder, nil, nil)
+// singleReader is the state of a stream that a Single reads.
+type singleReader struct {
+	decoder  stage.InlineDecoder
+	cursor   Cursor
+	decoding *bind.Decoding
+	scratch  scratch
+	classes  int // in the stream's table
 }
 
-func (s *Single) returnReader(r *Reader) {
-	if r.restart() {
+// Next implements [Batches].
+func (r *singleReader) Next() (value.Batch, error) {
+	err := r.decoder.Decode()
+	r.classes = max(r.classes, len(r.decoder.Batch.Classes))
+	return r.decoder.Batch, err
+}
+
+// borrowReader returns an open stream of the bytes first, and then those of rest if that is not nil.
+func (s *Single) borrowReader(first []byte, rest io.Reader) (*singleReader, error) {
+	r, ok := s.readers.Get().(*singleReader)
+	if !ok {
+		r = new(singleReader)
+		r.cursor.Batches, r.decoding = r, s.binder.NewDecoding(&r.cursor.Tokens, s.format.Limits)
+	}
+	r.decoder.Input.First, r.decoder.Input.Rest = first, rest
+	if r.decoder.IsOpen() {
+		return r, nil
+	}
+	stream := s.format.stream(s.binder, s.classes)
+	stream.Ready = s.format.Single
+	return r, r.decoder.Open(s.format.Serializer, stream)
+}
+
+func (s *Single) returnReader(r *singleReader) {
+	if r.cursor.Err != nil || r.classes > maxKeptClasses {
+		r.decoder.Close()
+	} else if r.decoder.Restart() {
+		r.decoding.Restart()
 		s.readers.Put(r)
 	}
 }

@@ -1,11 +1,9 @@
 package record
 
 import (
-	"context"
 	"errors"
 	"io"
 	"reflect"
-	"strings"
 
 	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk"
@@ -15,20 +13,17 @@ import (
 
 // CanStep reports whether the serializer's decoders are [sdk.Stepper]s.
 func (f *Format) CanStep() bool {
-	stream, err := f.Serializer.Provider().Decode(context.Background(), f.job(nil, nil), strings.NewReader(""))
-	if err != nil {
-		return false
-	}
-	defer stream.Close()
-	return stage.CanStep(stream)
+	var probe stage.InlineDecoder
+	defer probe.Close()
+	return probe.Open(f.Serializer, sdk.Stream{Limits: f.Limits}) == nil && probe.CanStep()
 }
 
 // Stepper reads each value of a stream under the layouts of its own target, as bytes
-// without field names need. When the type changes, another Reader goes on from the last value's end.
+// without field names need. When the type changes, another reader goes on from the last value's end.
 type Stepper struct {
 	window window
 	single *Single // that the reader is borrowed from
-	reader *Reader
+	reader *singleReader
 	base   int64 // the offset at which the reader began
 }
 
@@ -56,8 +51,12 @@ func (s *Stepper) Read(single *Single, target reflect.Value) error {
 	}
 	if single != s.single {
 		s.release()
-		s.single, s.reader, s.base = single, single.borrowReader(), s.window.rewind()
-		s.reader.in.rest = &s.window
+		s.base = s.window.rewind()
+		reader, err := single.borrowReader(nil, &s.window)
+		if err != nil {
+			return s.locate(err)
+		}
+		s.single, s.reader = single, reader
 	}
 	r := s.reader
 	end, err := r.step()
@@ -67,7 +66,7 @@ func (s *Stepper) Read(single *Single, target reflect.Value) error {
 		return s.locate(err)
 	}
 	s.window.skipTo(s.base + end)
-	return r.deliver(target, r.decoding.DecodeInto(r.scratchFor(target)))
+	return r.scratch.deliver(target, r.decoding.DecodeInto(r.scratch.like(target)))
 }
 
 func (s *Stepper) release() {
@@ -89,19 +88,17 @@ func (s *Stepper) locate(err error) error {
 }
 
 // step leaves the tokens at the next value, and returns where its bytes end.
-func (r *Reader) step() (end int64, err error) {
+func (r *singleReader) step() (end int64, err error) {
 	tokens := &r.cursor.Tokens
 	if tokens.More() || tokens.Err() != nil {
 		return 0, value.ErrMalformed
 	}
-	var batch value.Batch
-	if r.open() == nil {
-		batch, end, r.err = stage.Step(r.stream)
-	}
-	if err := r.check(&batch); err != nil {
+	end, err = r.decoder.Step()
+	if err != nil {
 		return 0, err
 	}
-	tokens.Load(batch)
+	r.classes = max(r.classes, len(r.decoder.Batch.Classes))
+	tokens.Load(r.decoder.Batch)
 	if !tokens.More() {
 		return 0, value.ErrMalformed
 	}

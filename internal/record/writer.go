@@ -1,7 +1,6 @@
 package record
 
 import (
-	"context"
 	"reflect"
 
 	"github.com/blockserde/blockserde/internal/bind"
@@ -18,48 +17,30 @@ type Format struct {
 	Single, Debug bool
 }
 
-func (f *Format) job(types []value.Type, classes sdk.Classes) stage.Job {
-	return stage.Job{Serializer: f.Serializer, Stream: sdk.Stream{Types: types, Single: f.Single, Limits: f.Limits, Classes: classes}}
+func (f *Format) stream(binder *bind.Binder, classes *bind.Classes) sdk.Stream {
+	types, _ := binder.Types() // using a faulty type reports it
+	return sdk.Stream{Types: types, Single: f.Single, Limits: f.Limits, Classes: classes}
 }
 
 // Writer turns values into bytes, each as soon as it is given. It holds nothing but memory,
 // and so need not be closed.
 type Writer struct {
-	job      stage.Job
-	classes  *bind.Classes
+	encoder  stage.InlineEncoder // which opens when it is needed
 	tokens   *value.Writer
 	encoding *bind.Encoding
-	stream   stage.Encoder // nil until it is needed
-	// classesID is the ID that the classes had when the stream was opened.
-	classesID uint64
-	out       appender
-	err       error
-}
-
-// appender is the serializer's destination.
-type appender struct{ bytes []byte }
-
-func (a *appender) Write(p []byte) (int, error) {
-	a.bytes = append(a.bytes, p...)
-	return len(p), nil
-}
-
-// take returns the bytes, and lets go of them.
-func (a *appender) take() []byte {
-	bytes := a.bytes
-	a.bytes = nil
-	return bytes
+	classes  *bind.Classes
+	// classesID is the ID that the classes had when the encoder was opened.
+	classesID  uint64
+	err        error
+	serializer stage.Instance
+	stream     sdk.Stream
 }
 
 // NewWriter starts a stream. Its values may be of any types if the binder's root is an interface.
-func NewWriter(format *Format, binder *bind.Binder) (*Writer, error) {
-	types, err := binder.Types()
-	if err != nil {
-		return nil, err
-	}
-	w := &Writer{classes: binder.ForWriting(), tokens: value.NewWriter(format.Serializer.Info().Order)}
-	w.job, w.encoding = format.job(types, w.classes), w.classes.NewEncoding(w.tokens, format.Limits, format.Debug)
-	return w, nil
+func NewWriter(format *Format, binder *bind.Binder) *Writer {
+	w := &Writer{serializer: format.Serializer, classes: binder.ForWriting(), tokens: value.NewWriter(format.Serializer.Info().Order)}
+	w.stream, w.encoding = format.stream(binder, w.classes), w.classes.NewEncoding(w.tokens, format.Limits, format.Debug)
+	return w
 }
 
 // Append appends the stream's next value to dst. If it fails, the stream goes on unless the
@@ -71,62 +52,47 @@ func (w *Writer) Append(dst []byte, v reflect.Value) ([]byte, error) {
 	if err := w.encoding.Encode(v); err != nil {
 		return dst, err
 	}
-	w.out.bytes = dst
-	err := w.send()
+	dst, err := w.send(dst, false)
 	switch {
 	case err == nil:
 		w.tokens.Reset()
-	case stage.Resume(w.stream):
+	case w.encoder.Resume():
 		w.tokens.Restart()
 	default:
 		w.err = err
-		w.abort()
+		w.encoder.Abort()
 	}
-	return w.out.take(), err
+	return dst, err
 }
 
 // appendStream appends a whole stream of one value to dst, and leaves the Writer as good as new.
 func (w *Writer) appendStream(dst []byte, v reflect.Value) ([]byte, error) {
-	w.out.bytes = dst
 	err := w.encoding.Encode(v)
 	if err == nil {
-		err = w.sendLast()
+		// The serializer's stream remembers layouts, so it serves again only under the same.
+		w.classes.Seal()
+		if w.classes.ID() != w.classesID {
+			w.encoder.Abort()
+		}
+		dst, err = w.send(dst, true)
 	}
 	w.encoding.Restart()
-	return w.out.take(), err
+	if err != nil {
+		w.encoder.Abort()
+		return nil, err
+	}
+	return dst, nil
 }
 
-func (w *Writer) sendLast() error {
-	// The serializer's stream remembers layouts, so it serves again only under the same.
-	w.classes.Seal()
-	if w.classes.ID() != w.classesID {
-		w.abort()
+func (w *Writer) send(dst []byte, isLast bool) (_ []byte, err error) {
+	w.encoder.Bytes = dst
+	if !w.encoder.IsOpen() {
+		w.classesID = w.classes.ID()
+		err = w.encoder.Open(w.serializer, w.stream)
 	}
-	if err := w.send(); err != nil {
-		w.abort()
-		return err
+	if err == nil {
+		err = w.encoder.Encode(w.tokens, isLast)
 	}
-	if stage.Restart(w.stream) {
-		return nil
-	}
-	defer w.abort()
-	return w.stream.Close()
-}
-
-func (w *Writer) send() error {
-	if w.stream == nil {
-		stream, err := stage.Encode(context.Background(), w.job, &w.out)
-		if err != nil {
-			return err
-		}
-		w.stream, w.classesID = stream, w.classes.ID()
-	}
-	return w.stream.Encode(w.tokens.Batch())
-}
-
-func (w *Writer) abort() {
-	if w.stream != nil {
-		w.stream.Abort()
-		w.stream = nil
-	}
+	dst, w.encoder.Bytes = w.encoder.Bytes, nil
+	return dst, err
 }

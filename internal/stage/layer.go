@@ -40,7 +40,7 @@ func (l *layer) call(work func() error) error {
 	}
 	start := l.now()
 	err := protect(work)
-	l.usage.Time += l.since(start)
+	l.usage.Time += l.now().Sub(start)
 	switch {
 	case l.outerErr != nil && (err != nil || l.source == nil):
 		l.err = l.outerErr
@@ -103,11 +103,4 @@ func (l *layer) now() time.Time {
 		return time.Time{}
 	}
 	return time.Now()
-}
-
-func (l *layer) since(start time.Time) time.Duration {
-	if l.report == nil {
-		return 0
-	}
-	return time.Since(start)
 }

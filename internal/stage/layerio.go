@@ -37,7 +37,7 @@ func (t *layerIO) usable() error {
 }
 
 // exclude takes the time since start off the layer's own.
-func (t *layerIO) exclude(start time.Time) { t.usage.Time -= (*layer)(t).since(start) }
+func (t *layerIO) exclude(start time.Time) { t.usage.Time -= t.now().Sub(start) }
 
 func (t *layerIO) now() time.Time { return (*layer)(t).now() }
 

@@ -97,11 +97,13 @@ func (l *Local) own(i Instance, role sdk.Role) (*instance, error) {
 func protect(call func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = sdk.ErrFailed.Errorf("panic: %v", cause)
+			err = panicked(cause)
 		}
 	}()
 	return call()
 }
+
+func panicked(cause any) error { return sdk.ErrFailed.Errorf("panic: %v", cause) }
 
 // attribute gives a class's error the one form that can cross a process boundary.
 // An error without a kind is damage if the class was reading, up to offset.

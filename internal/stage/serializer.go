@@ -22,15 +22,13 @@ func (l *Local) Encode(ctx context.Context, job Job, w io.Writer) (Encoder, erro
 	}); err != nil {
 		return nil, err
 	}
-	e.restarter, _ = e.stream.(sdk.Restarter)
 	return e, nil
 }
 
 type encoder struct {
 	layer
-	stream    sdk.Encoder
-	restarter sdk.Restarter // the stream again, if it is one
-	history   value.Limit
+	stream  sdk.Encoder
+	history value.Limit
 }
 
 func (e *encoder) Encode(b value.Batch) error {
@@ -56,17 +54,14 @@ func (l *Local) Decode(ctx context.Context, job Job, r io.Reader) (sdk.Decoder, 
 	}); err != nil {
 		return nil, err
 	}
-	d.restarter, _ = d.stream.(sdk.Restarter)
-	d.stepper, _ = d.stream.(sdk.Stepper)
 	return d, nil
 }
+
+var errNoProgress = sdk.ErrFailed.Errorf("Decode keeps returning neither values nor an error")
 
 type decoder struct {
 	layer
 	stream sdk.Decoder
-	// These are the stream again, if it is one.
-	restarter sdk.Restarter
-	stepper   sdk.Stepper
 }
 
 func (d *decoder) Decode() (b value.Batch, err error) {
@@ -80,7 +75,7 @@ func (d *decoder) Decode() (b value.Batch, err error) {
 			return b.Size(), err
 		})
 		if errors.Is(err, io.ErrNoProgress) {
-			return sdk.ErrFailed.Errorf("Decode keeps returning neither values nor an error")
+			return errNoProgress
 		}
 		return err
 	})

@@ -19,3 +19,6 @@ func (r *Reader) Restart() {
 		r.history.reset()
 	}
 }
+
+// Classes returns the length of the class table, which a Writer that is restarted keeps.
+func (w *Writer) Classes() int { return len(w.classes) }

@@ -32,7 +32,10 @@ type Writer struct {
 // scannedClasses is the size up to which scanning the table beats a map.
 const scannedClasses = 8
 
-var writers = sync.Pool{New: func() any { return new(Writer) }}
+// firstSize gives even the first short strings the room after them in which they move fastest.
+const firstSize = 512
+
+var writers = sync.Pool{New: func() any { return &Writer{data: make([]byte, 0, firstSize)} }}
 
 // NewWriter starts a stream whose objects have their slots in the given order.
 func NewWriter(order Order) *Writer {

@@ -121,7 +121,7 @@ func (d *decoder) readScope(end int64) bool {
 			if d.err != nil || d.turn > 0 {
 				return false
 			}
-			d.fail(d.in.Begin())
+			d.failAtEnd()
 			return true
 		}
 		switch d.in.Data[d.in.Pos] {

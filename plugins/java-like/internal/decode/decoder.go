@@ -32,6 +32,7 @@ type decoder struct {
 	out    *value.Writer
 	limits value.Limits
 	exact  bool
+	single bool // the stream is one value
 	err    error
 
 	scope uint64 // counts the scopes, from 1
@@ -51,8 +52,9 @@ type decoder struct {
 	gatherer
 	guesses
 	layoutCache
-	classes   sdk.Classes
-	layoutKey []byte
+	classes    sdk.Classes
+	layoutKey  []byte
+	fieldTypes []item // of the descriptor that was read last
 	// layoutBytes is about the memory that the stream's classes take.
 	layoutBytes int
 	text        []byte
@@ -63,8 +65,9 @@ type decoder struct {
 // A layoutCache outlives its stream. A layout depends only on its descriptor's
 // bytes and on what the host's classes say, so a stream with the same classes can share it.
 type layoutCache struct {
-	layouts  map[string]*layout
-	keyBytes int
+	layouts   map[string]*layout
+	keyBytes  int
+	sightings map[string]*sighting // by the class's name
 	// lookedUp tells that the classes with this ID have been asked, and lookupFailed that they failed.
 	classesID                          uint64
 	hasClasses, lookedUp, lookupFailed bool
@@ -90,7 +93,7 @@ type stream struct{ d *decoder }
 func New(r io.Reader, s sdk.Stream) sdk.Decoder {
 	d := decoders.Get().(*decoder)
 	d.in, d.out, d.limits, d.exact = format.NewBuffer(r), value.NewWriter(value.PrimitivesFirst), s.Limits, s.Exact
-	d.classes = s.Classes
+	d.classes, d.single = s.Classes, s.Single
 	d.keepFor(s.Classes)
 	d.scope = 1
 	d.startColumns(s)
@@ -125,7 +128,7 @@ func (s *stream) Decode() (value.Batch, error) {
 		}
 		d.hasValues = d.out.Len() > 0
 	}
-	if errors.Is(d.err, errWait) {
+	if d.err != io.EOF && errors.Is(d.err, errWait) { //nolint:errorlint // the bare value is the usual one
 		d.in.Rewind(d.start)
 		d.err = nil
 	}
@@ -148,7 +151,7 @@ func (s *stream) Close() error {
 		return nil
 	}
 	d.forget()
-	*d = decoder{graph: d.graph, layoutCache: d.layoutCache, layoutKey: d.layoutKey, text: d.text}
+	*d = decoder{graph: d.graph, layoutCache: d.layoutCache, layoutKey: d.layoutKey, fieldTypes: d.fieldTypes, text: d.text}
 	decoders.Put(d)
 	return nil
 }
@@ -185,6 +188,17 @@ func (d *decoder) fail(err error) {
 	}
 }
 
+// failAtEnd ends the stream where its input has no further item.
+func (d *decoder) failAtEnd() {
+	if d.err != nil {
+		return
+	}
+	d.err = d.in.Begin()
+	if d.err != io.EOF { //nolint:errorlint // only the bare value is a clean end
+		d.err = sdk.At(d.in.Offset(), d.err)
+	}
+}
+
 func (d *decoder) corrupt(back int, format string, args ...any) {
 	if d.err == nil {
 		d.err = sdk.ErrCorrupt.At(d.in.Offset()-int64(back), format, args...)
@@ -208,7 +222,7 @@ func (d *decoder) fill(n int) bool {
 		d.refuseSize(size)
 	case d.gathering && d.weight()+int64(n) > d.end:
 		d.miss()
-	case d.hasValues && d.in.Available() < n:
+	case d.hasValues && !d.ready && d.in.Available() < n:
 		d.err = errWait
 	case !d.checkTokens():
 	default:
@@ -251,7 +265,7 @@ func (d *decoder) more() bool {
 	if d.in.Buffered() > 0 {
 		return true
 	}
-	if d.hasValues && d.in.Available() == 0 {
+	if d.hasValues && !d.ready && d.in.Available() == 0 {
 		d.err = errWait
 		return false
 	}
@@ -268,9 +282,7 @@ func (d *decoder) record() {
 	case d.exception:
 		d.thrown()
 	case !d.more():
-		if d.err == nil {
-			d.fail(d.in.Begin())
-		}
+		d.failAtEnd()
 	case d.in.Data[d.in.Pos] == '\n':
 		d.lineEnd(wire.NoteLineFeed)
 	case d.in.Data[d.in.Pos] == '\r':
@@ -287,7 +299,11 @@ func (d *decoder) record() {
 
 // header also accepts a further header, as where streams lie back to back in a spill file.
 func (d *decoder) header() {
-	for i := range len(wire.Header) {
+	i := 0
+	if d.in.Buffered() >= len(wire.Header) && string(d.in.Data[d.in.Pos:][:len(wire.Header)]) == wire.Header {
+		i = len(d.take(len(wire.Header)))
+	}
+	for ; i < len(wire.Header); i++ {
 		if b := byte(d.number(1)); b != wire.Header[i] {
 			d.corrupt(i+1, "not a Java object stream, which starts with %x", wire.Header)
 		}

@@ -1,7 +1,9 @@
 package decode
 
 import (
+	"bytes"
 	"math"
+	"slices"
 
 	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
 	"github.com/blockserde/blockserde/sdk"
@@ -54,10 +56,14 @@ func (d *decoder) newDescriptor(tag byte) item {
 	it := d.add(descriptorNode, nil)
 	s, base := descriptorSyntax{from: d.in.Offset() - 1}, len(d.layoutKey)
 	d.layoutKey = append(d.layoutKey, tag)
-	if tag == wire.ProxyDesc {
+	var seen *sighting
+	switch {
+	case tag == wire.ProxyDesc:
 		d.interfaces()
-	} else {
-		s.types = d.fields()
+	case d.exact:
+		s.types = slices.Clone(d.fields())
+	default:
+		seen = d.recognisedFields(base)
 	}
 	var parent item
 	var super *layout
@@ -69,8 +75,7 @@ func (d *decoder) newDescriptor(tag byte) item {
 	}
 	d.depth--
 	if !d.stopped() {
-		l := d.intern(base, super)
-		d.nodes[it.bits].layout = l
+		d.nodes[it.bits].layout = d.layoutOf(seen, base, super)
 	}
 	if d.exact {
 		kept := s
@@ -81,6 +86,33 @@ func (d *decoder) newDescriptor(tag byte) item {
 	}
 	d.layoutKey = d.layoutKey[:base]
 	return it
+}
+
+// recognisedFields is [decoder.fields] by way of a sighting, which it returns if there is one.
+func (d *decoder) recognisedFields(base int) *sighting {
+	if seen := d.recognise(); seen != nil {
+		d.layoutKey = append(d.layoutKey[:base], seen.key...)
+		return seen
+	}
+	from := d.in.Offset()
+	types := d.fields()
+	return d.sight(from, d.layoutKey[base:], types)
+}
+
+// layoutOf is [decoder.intern], unless a sighting knows the answer.
+func (d *decoder) layoutOf(seen *sighting, base int, super *layout) *layout {
+	// An annotation or a parent may have had the class's name, and so replaced the sighting.
+	if seen == nil || !bytes.Equal(seen.key, d.layoutKey[base:]) {
+		return d.intern(base, super)
+	}
+	if seen.layout == nil || seen.layout.super != super {
+		l := d.intern(base, super)
+		if d.err != nil {
+			return l
+		}
+		seen.layout = l
+	}
+	return seen.layout
 }
 
 func (d *decoder) note(it item, s syntax) {
@@ -128,7 +160,9 @@ func (d *decoder) interfaces() {
 	}
 }
 
-func (d *decoder) fields() (types []item) {
+// fields returns the types of those that hold objects, which are valid until the next call.
+func (d *decoder) fields() []item {
+	d.fieldTypes = d.fieldTypes[:0]
 	d.copyName()
 	d.copyNumber(8)
 	const both = wire.IsSerializable | wire.IsExternalizable
@@ -145,12 +179,10 @@ func (d *decoder) fields() (types []item) {
 		d.copyName()
 		hasObjects = isObject
 		if isObject {
-			if it := d.fieldType(); d.exact {
-				types = append(types, it)
-			}
+			d.fieldTypes = append(d.fieldTypes, d.fieldType())
 		}
 	}
-	return types
+	return d.fieldTypes
 }
 
 func (d *decoder) fieldType() (it item) {

@@ -11,7 +11,7 @@ import (
 const shortString = 128
 
 // direct turns a value straight into tokens, and reports whether it could: its
-// classes must be known already, and none may have custom data.
+// classes must have been met before, and none may have custom data.
 func (d *decoder) direct() bool {
 	if !d.need(1) {
 		return false
@@ -22,18 +22,26 @@ func (d *decoder) direct() bool {
 		if !d.need(6) {
 			return false
 		}
-		b := d.take(6)
-		handle := uint(be.Uint32(b[2:]) - wire.FirstHandle)
-		if b[1] != wire.Reference || handle >= uint(len(d.nodes)) || d.nodes[handle].kind != descriptorNode {
-			return false
+		var l *layout
+		switch d.take(2)[1] {
+		case wire.Reference:
+			l = d.knownDescriptor()
+		case wire.ClassDesc:
+			d.depth++
+			l = d.directDescriptor()
+			d.depth--
 		}
-		switch l := d.nodes[handle].layout; {
+		switch {
+		case l == nil:
+			return false
 		case tag == wire.Object && l.form == boxForm:
 			return d.directBox(l.kinds[0])
 		case d.depth >= d.limits.Depth.Max || len(d.nodes) > d.limits.References.Max:
 			return false
+		case tag == wire.Object && l.isDirect:
+			return d.directObject(l)
 		case tag == wire.Object:
-			return l.isDirect && d.directObject(l)
+			return d.single && d.directCustom(l)
 		default:
 			return d.directArray(l)
 		}
@@ -132,6 +140,41 @@ func (d *decoder) directObject(l *layout) bool {
 	return d.err == nil
 }
 
+// directCustom reads the commonest objects with custom data. Their nodes keep no content, which
+// only a stream of one value can do without: a later record might wrap them.
+func (d *decoder) directCustom(l *layout) bool {
+	switch {
+	case !l.prepared:
+		return false
+	case l.frame != nil:
+		return d.directFramed(l)
+	case l.class.Name == wire.TimeProxy && l.class.Is(value.Externalizable):
+		d.define(objectNode, l)
+		data := d.onlyBlock()
+		return d.err == nil && d.emitTime(&data)
+	}
+	return false
+}
+
+func (d *decoder) directFramed(l *layout) bool {
+	f := l.frame
+	if d.in.Buffered() < f.before+2+f.block {
+		return false
+	}
+	n, ok := f.head(d)
+	if !ok || n > min(d.limits.ArrayLength.Max, d.in.Buffered()) {
+		return false
+	}
+	d.define(objectNode, l)
+	if f.isMap {
+		d.out.Map(d.out.Named(l.class.Name), n)
+		n *= 2
+	} else {
+		d.out.Seq(d.out.Named(l.class.Name), n)
+	}
+	return d.directValues(n) && d.in.Buffered() > f.after && d.runEnd(f.after) == done
+}
+
 func (d *decoder) directArray(l *layout) bool {
 	n := d.arrayLength()
 	if d.err != nil || l.elem == value.Invalid {
@@ -146,6 +189,10 @@ func (d *decoder) directArray(l *layout) bool {
 		return true
 	}
 	d.out.Seq(l.class, n)
+	return d.directValues(n)
+}
+
+func (d *decoder) directValues(n int) bool {
 	d.depth++
 	for range n {
 		if !d.direct() || len(d.nodes) > d.limits.References.Max {

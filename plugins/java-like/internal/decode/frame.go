@@ -65,6 +65,16 @@ func (f frame) read(d *decoder, n *node) (c contents, ok bool) {
 	return c, ok
 }
 
+// head reads the fields and the block before the elements, which are at hand, and returns their count.
+func (f *frame) head(d *decoder) (n int, ok bool) {
+	fields, head, block := d.take(f.before), d.take(2), d.take(f.block)
+	if f.sized {
+		block = fields
+	}
+	n = int(int32(be.Uint32(block[f.count:])))
+	return n, head[0] == wire.Block && int(head[1]) == f.block && n >= 0
+}
+
 // fits reports whether a class has the fields that the frame tells of, and no others.
 func (f frame) fits(l *layout) bool {
 	data := slices.Index(l.kinds, value.Data)

@@ -33,9 +33,11 @@ type layout struct {
 	byName   map[string]int
 	inOrder  bool // slots changes nothing
 	isDirect bool // the token's values are the stream's last ones, in order
-	module   *value.Class
-	convert  converter
-	bases    []base
+	// frame is that of a collection of the JDK's that is no more than its frame.
+	frame   *frame
+	module  *value.Class
+	convert converter
+	bases   []base
 	// emptyOf has, for an enum, the classes of its empty EnumSet and EnumMap.
 	emptyOf map[string]*value.Class
 }
@@ -66,6 +68,9 @@ func (l *layout) prepare() {
 	l.inOrder = slices.IsSorted(l.slots)
 	l.form = l.classify()
 	l.isDirect = l.form < moduleForm && slices.IsSorted(l.slots) && !slices.Contains(l.kinds, value.Data)
+	if f, ok := frames[l.class.Name]; ok && l.form == collectionForm && isJDK(l.class) && f.fits(l) {
+		l.frame = &f
+	}
 }
 
 func (l *layout) flatten() {

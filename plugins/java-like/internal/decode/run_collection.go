@@ -87,13 +87,8 @@ func (d *decoder) runFramed(p *plan, c *value.Column) outcome {
 	if !d.need(f.before + 2 + f.block) {
 		return missed
 	}
-	fields, head, block := d.take(f.before), d.take(2), d.take(f.block)
-	if f.sized {
-		block = fields
-	}
-	n := int(int32(be.Uint32(block[f.count:])))
-	if head[0] != wire.Block || int(head[1]) != f.block || n < 0 || familyOf(p.builds, n) != c.Class.Name ||
-		d.runElements(p.steps, n) != done {
+	n, ok := f.head(d)
+	if !ok || familyOf(p.builds, n) != c.Class.Name || d.runElements(p.steps, n) != done {
 		return missed
 	}
 	return d.runEnd(f.after)

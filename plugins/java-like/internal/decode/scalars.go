@@ -84,6 +84,11 @@ func instantOf(millis int64, moreNanos int32) (seconds int64, nanos int32, ok bo
 
 func (d *decoder) time(n *node) bool {
 	c := d.onlyBytes(n)
+	return d.emitTime(&c)
+}
+
+// emitTime emits the data of a [wire.TimeProxy], if that is as expected.
+func (d *decoder) emitTime(c *cursor) bool {
 	class, v, ok := c.taggedTime()
 	switch {
 	case !ok:

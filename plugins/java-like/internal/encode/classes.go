@@ -18,6 +18,8 @@ const (
 	asArray
 	asName // a java.lang.Class, or a module of Scala 2.13
 	asCollection
+	asList
+	asMap
 )
 
 // A classKey has the token's class, or else the name of a known one.
@@ -33,11 +35,29 @@ type class struct {
 	descriptor *value.Class
 	// kinds has the primitive of each slot that holds one, and Seq for a parent's elements.
 	kinds []value.Kind
+	// onlyFields tells that an object of the class has no custom data.
+	onlyFields bool
+	// A collection has the name of its concrete class, and may have a frame.
+	name  string
+	frame *frame
 	// These are the values that exist once: the module, the Class, the factory
 	// that a companion makes, and the constants by name.
 	module, classValue, factory stamp
 	constants                   map[string]stamp
 }
+
+// A resolved is an entry of the encoder's classes, for a token's.
+type resolved struct {
+	token *value.Class
+	use   use
+	*class
+}
+
+// scannedClasses is the number of classes up to which a scan beats a map.
+const scannedClasses = 16
+
+// classSize is about the bytes of a class, and constantSize those of a constant without its name.
+const classSize, constantSize = 256, 48
 
 func (e *encoder) cached(key classKey, describe func() *value.Class) *class {
 	c := e.classes[key]
@@ -47,6 +67,7 @@ func (e *encoder) cached(key classKey, describe func() *value.Class) *class {
 		}
 		c = &class{descriptor: describe()}
 		e.classes[key] = c
+		e.classBytes += classSize
 	}
 	return c
 }
@@ -70,8 +91,23 @@ func (e *encoder) named(name string) *class {
 }
 
 func (e *encoder) resolve(c *value.Class, u use) *class {
+	for i := range e.firstClasses {
+		if r := &e.firstClasses[i]; r.token == c && r.use == u {
+			return r.class
+		}
+	}
+	found := e.resolveByMap(c, u)
+	if len(e.firstClasses) < scannedClasses {
+		e.firstClasses = append(e.firstClasses, resolved{c, u, found})
+	}
+	return found
+}
+
+func (e *encoder) resolveByMap(c *value.Class, u use) *class {
 	return e.cached(classKey{token: c, use: u}, func() *value.Class {
 		switch {
+		case u == asList || u == asMap:
+			return nil // see framing
 		case u == asName:
 			return e.nameDescriptor(c)
 		case u == asArray && c.Is(value.HasUID):

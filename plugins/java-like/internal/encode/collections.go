@@ -31,7 +31,7 @@ type collection struct {
 
 func (c collection) kind() value.Kind { return [...]value.Kind{1: value.Seq, value.Map}[c.width] }
 
-func (c collection) isArray() bool {
+func (c *collection) isArray() bool {
 	return c.width == 1 && (strings.HasPrefix(c.name, "[L") || strings.HasPrefix(c.name, "[["))
 }
 
@@ -62,7 +62,7 @@ func (c *collection) describe(token *value.Class) {
 	}
 }
 
-func (e *encoder) collection(c collection, token *value.Class) {
+func (e *encoder) collection(c *collection, token *value.Class) {
 	if !e.within(e.Limits.ArrayLength, c.size, "elements in a collection") {
 		return
 	}
@@ -72,11 +72,21 @@ func (e *encoder) collection(c collection, token *value.Class) {
 		e.values(c.size)
 		return
 	}
-	c.name = value.Concrete(c.name)
-	c.describe(token)
-	if e.knownCollection(c) {
+	if known := e.framing(c, token); known.frame != nil {
+		c.name = known.name
+		e.mark(c.at, e.out.Start(wire.Object, known.descriptor))
+		e.withinFrame(known.frame, c)
 		return
 	}
+	c.name = value.Concrete(c.name)
+	c.describe(token)
+	if !e.knownCollection(*c) {
+		e.unknownCollection(*c, token)
+	}
+}
+
+// unknownCollection writes a collection whose class has no form here, as a stand-in or as a subclass.
+func (e *encoder) unknownCollection(c collection, token *value.Class) {
 	standIn, place := c, e.declared(c)
 	if e.depth == 1 && len(e.Types) > 0 {
 		place = e.Types[e.records%len(e.Types)]
@@ -86,6 +96,21 @@ func (e *encoder) collection(c collection, token *value.Class) {
 		e.unsupported("%s is no %s that can be written from its elements; declare one such as %s, or use --typed",
 			token.Name, c.kind(), [...]string{1: value.JavaList, value.JavaMap}[c.width])
 	}
+}
+
+// framing returns a collection's class with its frame, if it has one, which is found once for each token's class.
+func (e *encoder) framing(c *collection, token *value.Class) *class {
+	known := e.resolve(token, [...]use{1: asList, asMap}[c.width])
+	if known.name == "" {
+		c := *c
+		c.name = value.Concrete(c.name)
+		c.describe(token)
+		known.name = c.name
+		if f, ok := e.frameOf(c); ok && c.fitsClass() {
+			known.frame, known.descriptor = &f, e.Known.ByName[f.class]
+		}
+	}
+	return known
 }
 
 // knownCollection writes a collection if its class has a form here.

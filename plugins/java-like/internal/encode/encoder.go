@@ -54,14 +54,19 @@ type encoder struct {
 	boxes     *boxCache
 	boxStarts [value.Double + 1]start
 	classes   map[classKey]*class
-	ends      map[value.Pos]value.Pos // of large values that have been skipped
-	block     []byte                  // block data that is yet to be written
+	// firstClasses has some of those again, and classBytes is about the memory of all.
+	firstClasses []resolved
+	classBytes   int
+	ends         map[value.Pos]value.Pos // of large values that have been skipped
+	block        []byte                  // block data that is yet to be written
 	// field is the field whose value starts at fieldPos.
 	field    *value.Field
 	fieldPos value.Pos
 }
 
-var encoders = sync.Pool{New: func() any { return &encoder{boxes: new(boxCache)} }}
+var encoders = sync.Pool{New: func() any {
+	return &encoder{boxes: new(boxCache), out: wire.Output{Bytes: make([]byte, 0, firstSize)}}
+}}
 
 // stream keeps a closed Encoder away from the pooled state.
 type stream struct{ e *encoder }
@@ -78,6 +83,7 @@ func New(w io.Writer, s sdk.Stream, settings Settings) sdk.Encoder {
 }
 
 const (
+	firstSize = 2 << 10
 	flushSize = 32 << 10
 	maxPooled = 1 << 20
 )
@@ -142,15 +148,15 @@ func (s *stream) Resume() {
 	if e == nil {
 		return
 	}
+	e.forget()
 	e.err, e.out.Err, e.path, e.depth, e.scope, e.field = nil, nil, nil, 0, 0, nil
-	e.classes, e.table, e.block = nil, table{}, e.block[:0]
+	e.classes, e.firstClasses, e.table, e.block = nil, nil, table{}, e.block[:0]
 	e.in.Restart()
 	e.out.Byte(wire.Reset)
-	e.forget()
 }
 
 func (e *encoder) isSmall() bool {
-	return max(cap(e.out.Bytes), cap(e.block), 16*cap(e.marks), 64*len(e.classes)) <= maxPooled
+	return max(cap(e.out.Bytes), cap(e.block), 16*cap(e.marks), 4*e.classBytes) <= maxPooled
 }
 
 func (e *encoder) flush() {
@@ -159,7 +165,7 @@ func (e *encoder) flush() {
 		if err == nil && n < len(e.out.Bytes) {
 			err = io.ErrShortWrite
 		}
-		e.err = cmp.Or(e.err, err)
+		e.fail(err)
 	}
 	e.out.Bytes = e.out.Bytes[:0]
 	if cap(e.out.Bytes) > maxPooled {

@@ -103,15 +103,20 @@ func (e *encoder) framed(c collection) bool {
 		return false
 	}
 	e.open(c, f.class)
-	e.beforeElements(&f, &c)
+	e.withinFrame(&f, &c)
+	return true
+}
+
+// withinFrame writes what follows the start of a collection's object.
+func (e *encoder) withinFrame(f *frame, c *collection) {
+	e.beforeElements(f, c)
 	for i := 0; i < c.size && e.err == nil; i++ {
-		if f.hasTuples(&c) {
+		if f.hasTuples(c) {
 			e.out.Start(wire.Object, e.Known.Tuples[2])
 		}
 		e.values(c.width)
 	}
-	e.afterElements(&f)
-	return true
+	e.afterElements(f)
 }
 
 func (f *frame) hasTuples(c *collection) bool { return f.style == proxyFrame && c.width == 2 }

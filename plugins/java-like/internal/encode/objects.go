@@ -1,6 +1,9 @@
 package encode
 
 import (
+	"math"
+	"slices"
+
 	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -23,12 +26,55 @@ func (e *encoder) object(at value.Pos) {
 		return
 	}
 	if c.kinds == nil {
-		c.kinds = primitivesOf(slots)
+		c.kinds, c.onlyFields = primitivesOf(slots), !slices.ContainsFunc(slots, isCustom)
 	}
-	if e.err == nil {
-		e.mark(at, e.out.Start(wire.Object, c.descriptor))
+	if e.err != nil {
+		return
+	}
+	e.mark(at, e.out.Start(wire.Object, c.descriptor))
+	if c.onlyFields {
+		e.fields(slots, c.kinds)
+	} else {
 		e.slots(slots, c.kinds)
 	}
+}
+
+func isCustom(slot value.Slot) bool {
+	return slot.Field == nil || slot.Owner.Is(value.WritesObject) || slot.Owner.IsElements()
+}
+
+// fields is slots for a class without custom data.
+func (e *encoder) fields(slots []value.Slot, kinds []value.Kind) {
+	for i, kind := range kinds {
+		switch found := e.in.Peek(); {
+		case found == value.String && kind == value.Invalid && !e.replayed:
+			e.string()
+		case found == kind && kind == value.Long:
+			e.out.Long(e.in.Long())
+		case found == kind && kind == value.Int:
+			e.out.Int(int(e.in.Int()))
+		case found == kind && kind == value.Double && !e.Exact:
+			e.out.Long(int64(oneDoubleNaN(math.Float64bits(e.in.Double()))))
+		case found == kind && kind != value.Invalid:
+			e.bare(kind)
+		case found == value.Absent:
+			e.refuseAbsent()
+		case kind == value.Invalid:
+			e.field, e.fieldPos = slots[i].Field, e.in.Pos()
+			e.value()
+		default:
+			e.otherPrimitive(kind)
+		}
+		if e.err != nil || e.out.Err != nil {
+			e.fail(e.out.Err)
+			e.addToPath(slots[i])
+			return
+		}
+	}
+}
+
+func (e *encoder) refuseAbsent() {
+	e.unsupported("only a class with a writeObject can leave out its fields, and then all of them")
 }
 
 func primitivesOf(slots []value.Slot) []value.Kind {
@@ -65,7 +111,7 @@ func (e *encoder) slots(slots []value.Slot, kinds []value.Kind) {
 		case slot.Field == nil:
 			e.custom(found)
 		case skipping != (found == value.Absent):
-			e.unsupported("only a class with a writeObject can leave out its fields, and then all of them")
+			e.refuseAbsent()
 		case skipping:
 			e.in.Take(found)
 		case kinds[i] == value.Invalid:
@@ -147,6 +193,8 @@ func (e *encoder) constant(c *class, name []byte) {
 	if c.constants == nil {
 		c.constants = map[string]stamp{}
 	}
+	before := len(c.constants)
 	c.constants[string(name)] = e.stamp(e.out.Start(wire.Enum, c.descriptor))
+	e.classBytes += (len(c.constants) - before) * (constantSize + len(name))
 	e.out.Text(name)
 }

@@ -25,6 +25,17 @@ func (t *targets) unmark() { t.marks, t.strays, t.replayed = t.marks[:0], nil, f
 // noToken is the position of a value in a column, which no Ref can name.
 const noToken value.Pos = -1
 
+// markNext is the usual case of mark, and is small enough to be inlined.
+func (t *targets) markNext(pos value.Pos, handle int) bool {
+	n := len(t.marks)
+	if n == 0 || n == cap(t.marks) || t.marks[n-1].pos >= pos {
+		return false
+	}
+	t.marks = t.marks[:n+1]
+	t.marks[n] = mark{pos, handle}
+	return true
+}
+
 func (e *encoder) mark(pos value.Pos, handle int) {
 	n := len(e.marks)
 	inOrder := n == 0 || e.marks[n-1].pos < pos

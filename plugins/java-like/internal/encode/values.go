@@ -22,7 +22,12 @@ func (e *encoder) value() {
 	}
 	switch kind := e.in.Peek(); {
 	case kind == value.String:
-		e.mark(at, e.out.Text(e.in.StringBytes()))
+		e.string()
+	case kind == value.Object:
+		if e.deeper() {
+			e.object(at)
+		}
+		e.depth--
 	case kind.IsPrimitive():
 		e.box(kind, e.bits(kind))
 	case kind == value.Null:
@@ -42,12 +47,14 @@ func (e *encoder) composite(kind value.Kind, at value.Pos) {
 	switch kind {
 	case value.Tuple:
 		e.tuple(at)
-	case value.Object:
-		e.object(at)
 	case value.Ref:
 		e.reference()
-	case value.Seq, value.Map:
-		e.collection(e.nextCollection())
+	case value.Seq:
+		token, n := e.in.Seq()
+		e.collection(&collection{at: at, name: token.Name, size: n, width: 1}, token)
+	case value.Map:
+		token, n := e.in.Map()
+		e.collection(&collection{at: at, name: token.Name, size: n, width: 2}, token)
 	case value.Some:
 		e.in.Take(kind)
 		e.mark(at, e.begin("scala.Some"))
@@ -67,7 +74,21 @@ func (e *encoder) composite(kind value.Kind, at value.Pos) {
 
 func (e *encoder) values(n int) {
 	for ; n > 0 && e.err == nil; n-- {
-		e.value()
+		if e.in.Peek() == value.String && !e.replayed {
+			e.string()
+		} else {
+			e.value()
+		}
+	}
+}
+
+// string writes the next value, which is a string that has no handle yet.
+func (e *encoder) string() {
+	e.makeRoom()
+	at := e.in.Pos()
+	handle := e.out.Text(e.in.StringBytes())
+	if !e.markNext(at, handle) {
+		e.mark(at, handle)
 	}
 }
 

@@ -11,9 +11,6 @@ import (
 
 var be = binary.BigEndian
 
-// scanned is the number of descriptors up to which a scan beats a map.
-const scanned = 8
-
 // Output appends pieces of the grammar. It writes a descriptor or a field's type
 // in full once between resets, and as a reference from then on.
 type Output struct {
@@ -23,23 +20,8 @@ type Output struct {
 	// Err is the first text that could not be written.
 	Err error
 
-	first   []described
-	classes map[*value.Class]int
-	types   map[string]int
+	descriptors
 	scratch []byte
-}
-
-type described struct {
-	class  *value.Class
-	handle int
-}
-
-// Forget drops all handles, as a reset does.
-func (o *Output) Forget() {
-	clear(o.first)
-	clear(o.classes)
-	clear(o.types)
-	o.Handles, o.first = 0, o.first[:0]
 }
 
 // Handle gives out the next handle.
@@ -107,7 +89,17 @@ func (o *Output) String(modified []byte) int {
 }
 
 // Text appends a string of the data model as a string object, and returns its handle.
-func (o *Output) Text(s []byte) int { return o.String(o.Modified(s)) }
+func (o *Output) Text(s []byte) int {
+	const headSize = 3
+	room := o.Bytes[len(o.Bytes):cap(o.Bytes)]
+	if len(s) > ShortText || cap(s) < ShortText || len(room) < headSize+ShortText ||
+		!MoveASCII((*TextBlock)(room[headSize:]), (*TextBlock)(s[:ShortText]), len(s)) {
+		return o.String(o.Modified(s))
+	}
+	room[0], room[1], room[2] = String, 0, byte(len(s))
+	o.Bytes = o.Bytes[:len(o.Bytes)+headSize+len(s)]
+	return o.Handle()
+}
 
 // ShortString is [Output.String] in one move of a block, and reports whether modified is
 // short and both it and Bytes have the capacity for that.
@@ -144,17 +136,6 @@ func (o *Output) Block(data []byte, long bool) {
 	o.Bytes = append(o.Bytes, data...)
 }
 
-// Described returns the handle of a class's descriptor, if it has been written.
-func (o *Output) Described(c *value.Class) (handle int, ok bool) {
-	for _, known := range o.first {
-		if known.class == c {
-			return known.handle, true
-		}
-	}
-	handle, ok = o.classes[c]
-	return handle, ok
-}
-
 // Start appends a value's type code and class, and returns the value's handle.
 func (o *Output) Start(tag byte, c *value.Class) (handle int) {
 	if known, ok := o.Described(c); ok {
@@ -169,106 +150,5 @@ func (o *Output) Start(tag byte, c *value.Class) (handle int) {
 func (o *Output) StartKnown(tag byte, descriptor int) (handle int) {
 	h := uint32(FirstHandle + descriptor)
 	o.Bytes = append(o.Bytes, tag, Reference, byte(h>>24), byte(h>>16), byte(h>>8), byte(h))
-	return o.Handle()
-}
-
-// Descriptor appends a class and its parents, with the fields in their given order.
-func (o *Output) Descriptor(c *value.Class) {
-	for ; c != nil; c = c.Super {
-		if handle, ok := o.Described(c); ok {
-			o.Reference(handle)
-			return
-		}
-		o.remember(c)
-		if c.Is(value.IsProxy) {
-			o.proxy(c)
-		} else {
-			o.class(c)
-		}
-		o.Byte(EndBlock)
-	}
-	o.Byte(Null)
-}
-
-func (o *Output) remember(c *value.Class) {
-	if len(o.first) < scanned {
-		o.first = append(o.first, described{c, o.Handle()})
-		return
-	}
-	if o.classes == nil {
-		o.classes = map[*value.Class]int{}
-	}
-	o.classes[c] = o.Handle()
-}
-
-// name appends s as writeUTF does, without an allocation.
-func (o *Output) name(s string) {
-	start := len(o.Bytes)
-	o.Bytes = append(append(o.Bytes, 0, 0), s...)
-	modified := o.Modified(o.Bytes[start+2:])
-	o.Bytes = o.Bytes[:start]
-	o.UTF(modified)
-}
-
-func (o *Output) proxy(c *value.Class) {
-	o.Byte(ProxyDesc)
-	o.Int(len(c.Interfaces))
-	for _, name := range c.Interfaces {
-		o.name(name)
-	}
-}
-
-func (o *Output) class(c *value.Class) {
-	o.Byte(ClassDesc)
-	o.name(c.Name)
-	o.Long(c.UID)
-	o.Bytes = be.AppendUint16(append(o.Bytes, Flags(c)), uint16(len(c.Fields)))
-	for i := range c.Fields {
-		o.field(&c.Fields[i])
-	}
-}
-
-func (o *Output) field(f *value.Field) {
-	name := f.Type.Name
-	switch {
-	case f.Type.IsAny():
-		name = value.ObjectClass
-		o.Byte('L')
-	case f.Type.IsPrimitive():
-		o.Byte(TypeCode(f.Type.Kind()))
-		o.name(f.Name)
-		return
-	case f.Type.IsArray():
-		o.Byte('[')
-	default:
-		o.Byte('L')
-	}
-	o.name(f.Name)
-	if handle, ok := o.types[name]; ok {
-		o.Reference(handle)
-		return
-	}
-	if o.types == nil {
-		o.types = map[string]int{}
-	}
-	o.types[name] = o.typeString(name, f.Type.IsArray())
-}
-
-func (o *Output) typeString(name string, isArray bool) (handle int) {
-	o.Byte(String)
-	start := len(o.Bytes) + 2
-	if isArray {
-		o.name(name)
-	} else {
-		o.Bytes = append(append(append(o.Bytes, 0, 0, 'L'), name...), ';')
-		modified := o.Modified(o.Bytes[start:])
-		o.Bytes = o.Bytes[:start-2]
-		o.UTF(modified)
-	}
-	for i, b := range o.Bytes[start:] {
-		if b == '.' {
-			o.Bytes[start+i] = '/'
-		}
-	}
 	return o.Handle()
 }

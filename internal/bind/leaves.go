@@ -1,0 +1,94 @@
+package bind
+
+import (
+	"reflect"
+
+	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// A leaf is a boolean, a number or a string whose memory is its token's payload. Most fields and
+// elements are leaves, so structs and slices move them by address, without reflection. Whatever
+// needs a conversion or an error is left to the plan.
+
+// leafKind returns the token of a leaf that the plan writes from a t, or Invalid if that is no leaf.
+func (p *putter) leafKind(t reflect.Type) value.Kind {
+	if p == nil || p.scatterer != scalarWriter(p.kind) {
+		return value.Invalid
+	}
+	return asLeaf(p.kind, t)
+}
+
+func asLeaf(k value.Kind, t reflect.Type) value.Kind {
+	switch k {
+	case value.String:
+		return k
+	case value.Bool, value.Int, value.Long, value.Float, value.Double:
+		if int(t.Size()) == k.Width() && !isUnsigned(t.Kind()) {
+			return k
+		}
+	}
+	return value.Invalid
+}
+
+// putLeaf writes the leaf of kind k at an address, and reports whether it has.
+func (e *Encoding) putLeaf(k value.Kind, at mem.Address) bool {
+	switch k {
+	case value.String:
+		return e.w.ValidString(*mem.At[string](at))
+	case value.Long:
+		e.w.Long(*mem.At[int64](at))
+	case value.Int:
+		e.w.Int(*mem.At[int32](at))
+	case value.Double:
+		e.w.Double(*mem.At[float64](at))
+	case value.Float:
+		e.w.Float(*mem.At[float32](at))
+	case value.Bool:
+		e.w.Bool(*mem.At[bool](at))
+	default:
+		return false
+	}
+	return true
+}
+
+// putLeaves writes the first elements of a list that are leaves of kind k, and returns how many.
+func (e *Encoding) putLeaves(k value.Kind, list reflect.Value, size uintptr) (n int) {
+	if k == value.Invalid || list.Kind() != reflect.Slice {
+		return 0
+	}
+	first, length := mem.Target(list), list.Len()
+	for n < length && e.putLeaf(k, first.Add(uintptr(n)*size)) {
+		n++
+	}
+	return n
+}
+
+// getLeaf reads the next token, which is a leaf of kind k, to an address.
+func (d *Decoding) getLeaf(k value.Kind, at mem.Address) {
+	switch k {
+	case value.String:
+		*mem.At[string](at) = d.text(d.r.StringBytes())
+	case value.Long:
+		*mem.At[int64](at) = d.r.Long()
+	case value.Int:
+		*mem.At[int32](at) = d.r.Int()
+	case value.Double:
+		*mem.At[float64](at) = d.r.Double()
+	case value.Float:
+		*mem.At[float32](at) = d.r.Float()
+	case value.Bool:
+		*mem.At[bool](at) = d.r.Bool()
+	}
+}
+
+// getLeaves reads the first elements of a list for which leaves of kind k come, and returns how many.
+func (d *Decoding) getLeaves(k value.Kind, list reflect.Value, size uintptr) (n int) {
+	if k == value.Invalid || list.Kind() != reflect.Slice {
+		return 0
+	}
+	for first, length := mem.Target(list), list.Len(); n < length && d.r.Peek() == k; n++ {
+		d.getLeaf(k, first.Add(uintptr(n)*size))
+	}
+	return n
+}

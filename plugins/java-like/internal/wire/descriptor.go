@@ -1,0 +1,209 @@
+package wire
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// descriptors lets an [Output] spell a class once, and copy its bytes after each reset.
+type descriptors struct {
+	// first has the classes that were written first since the last reset.
+	first []described
+	// scope counts the resets, so that one need not clear the handles below.
+	scope     int64
+	spellings map[*value.Class]*spelling
+	typeNames map[string]*typeName
+	// spelledBytes is about the memory that the two take.
+	spelledBytes int
+}
+
+type described struct {
+	class  *value.Class
+	handle int
+}
+
+// scanned is the number of descriptors up to which a scan beats a map.
+const scanned = 8
+
+// maxSpelledBytes bounds the spellings that outlast a reset.
+const maxSpelledBytes = 256 << 10
+
+// A spelling is a descriptor without its parent. It is cut at the types of its fields,
+// since each of those is a string once and a reference from then on.
+type spelling struct {
+	lastHandle
+	bytes []byte
+	cuts  []cut
+}
+
+type cut struct {
+	at int
+	*typeName
+}
+
+// A typeName is a field's type, as a string object.
+type typeName struct {
+	lastHandle
+	bytes []byte
+}
+
+// A lastHandle holds only in the scope before expiry.
+type lastHandle struct {
+	handle int
+	expiry int64
+}
+
+func (d *descriptors) holds(h lastHandle) bool { return h.expiry > d.scope }
+
+func (o *Output) newHandle() lastHandle { return lastHandle{o.Handle(), o.scope + 1} }
+
+// Forget drops all handles, as a reset does.
+func (o *Output) Forget() {
+	o.Handles, o.first = 0, o.first[:0]
+	o.scope++
+	if o.spelledBytes > maxSpelledBytes || o.Err != nil {
+		o.descriptors = descriptors{}
+	}
+}
+
+// Described returns the handle of a class's descriptor, if it has been written.
+func (o *Output) Described(c *value.Class) (handle int, ok bool) {
+	for _, known := range o.first {
+		if known.class == c {
+			return known.handle, true
+		}
+	}
+	if len(o.first) < scanned {
+		return 0, false
+	}
+	if s := o.spellings[c]; s != nil && o.holds(s.lastHandle) {
+		return s.handle, true
+	}
+	return 0, false
+}
+
+// Descriptor appends a class and its parents, with the fields in their given order.
+func (o *Output) Descriptor(c *value.Class) {
+	for ; c != nil; c = c.Super {
+		s := o.spellings[c]
+		if s == nil {
+			s = o.spell(c)
+		}
+		if o.holds(s.lastHandle) {
+			o.Reference(s.handle)
+			return
+		}
+		s.lastHandle = o.newHandle()
+		if len(o.first) < scanned {
+			o.first = append(o.first, described{c, s.handle})
+		}
+		o.spelled(s)
+	}
+	o.Byte(Null)
+}
+
+func (o *Output) spelled(s *spelling) {
+	done := 0
+	for _, cut := range s.cuts {
+		o.Bytes, done = append(o.Bytes, s.bytes[done:cut.at]...), cut.at
+		if o.holds(cut.lastHandle) {
+			o.Reference(cut.handle)
+		} else {
+			o.Bytes, cut.lastHandle = append(o.Bytes, cut.bytes...), o.newHandle()
+		}
+	}
+	o.Bytes = append(o.Bytes, s.bytes[done:]...)
+}
+
+// spell makes a class's spelling in the room after Bytes.
+func (o *Output) spell(c *value.Class) *spelling {
+	if o.spellings == nil {
+		o.spellings, o.typeNames = map[*value.Class]*spelling{}, map[string]*typeName{}
+	}
+	s, start := new(spelling), len(o.Bytes)
+	if c.Is(value.IsProxy) {
+		o.proxy(c)
+	} else {
+		s.cuts = o.class(c)
+	}
+	o.Byte(EndBlock)
+	s.bytes = o.takeFrom(start)
+	o.spellings[c] = s
+	return s
+}
+
+// takeFrom removes the bytes from start on, and returns a copy to be kept.
+func (o *Output) takeFrom(start int) []byte {
+	// A spelling keeps its class alive too, whose fields take many times their bytes.
+	const overhead, classFactor = 128, 16
+	taken := slices.Clone(o.Bytes[start:])
+	o.Bytes, o.spelledBytes = o.Bytes[:start], o.spelledBytes+overhead+classFactor*len(taken)
+	return taken
+}
+
+// name appends s as writeUTF does, without an allocation.
+func (o *Output) name(s string) {
+	start := len(o.Bytes)
+	o.Bytes = append(append(o.Bytes, 0, 0), s...)
+	modified := o.Modified(o.Bytes[start+2:])
+	o.Bytes = o.Bytes[:start]
+	o.UTF(modified)
+}
+
+func (o *Output) proxy(c *value.Class) {
+	o.Byte(ProxyDesc)
+	o.Int(len(c.Interfaces))
+	for _, name := range c.Interfaces {
+		o.name(name)
+	}
+}
+
+// class appends a descriptor without the types of its fields, and returns where they belong.
+func (o *Output) class(c *value.Class) (cuts []cut) {
+	start := len(o.Bytes)
+	o.Byte(ClassDesc)
+	o.name(c.Name)
+	o.Long(c.UID)
+	o.Bytes = be.AppendUint16(append(o.Bytes, Flags(c)), uint16(len(c.Fields)))
+	for i := range c.Fields {
+		f := &c.Fields[i]
+		if f.Type.IsPrimitive() {
+			o.Byte(TypeCode(f.Type.Kind()))
+			o.name(f.Name)
+			continue
+		}
+		name := f.Type.Name
+		if f.Type.IsAny() {
+			name = value.ObjectClass
+		}
+		if f.Type.IsArray() {
+			o.Byte('[')
+		} else {
+			o.Byte('L')
+		}
+		o.name(f.Name)
+		cuts = append(cuts, cut{len(o.Bytes) - start, o.typeName(name, f.Type.IsArray())})
+	}
+	return cuts
+}
+
+func (o *Output) typeName(class string, isArray bool) *typeName {
+	if t := o.typeNames[class]; t != nil {
+		return t
+	}
+	start := len(o.Bytes)
+	o.Byte(String)
+	if isArray {
+		o.name(class)
+	} else {
+		o.name("L" + class + ";")
+	}
+	const headSize = 3
+	text := o.Bytes[start+headSize:]
+	copy(text, bytes.ReplaceAll(text, []byte("."), []byte("/")))
+	t := &typeName{bytes: o.takeFrom(start)}
+	o.typeNames[class] = t
+	return t
+}
