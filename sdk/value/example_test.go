@@ -29,6 +29,7 @@ func ExampleColumnWriter() {
 	columns := value.NewColumnWriter(tokens, []value.Column{
 		{Kind: value.Tuple, Children: []value.Column{{Kind: value.String}, {Kind: value.Int}}},
 	})
+	defer columns.Release()
 	tuples := &columns.Roots()[0]
 	for i, word := range []string{"to", "", "be"} {
 		tuples.AppendObject()

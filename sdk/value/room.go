@@ -7,12 +7,14 @@ type Room interface {
 	Release()
 }
 
-const (
-	// minPlaced is the Data from which a column is worth a part of a room.
-	minPlaced = 4 << 10
-	// Each part starts on a cache line.
-	partAlignment = 64
-)
+const cacheLine = 64
+
+// isWide reports whether a column is worth a part of a room. Another core has read that memory last,
+// and a store of a few bytes would wait for it: short values are better copied there all at once.
+func (c *Column) isWide() bool {
+	const minData = 4 << 10
+	return len(c.Data) >= minData && len(c.Data)/cacheLine >= c.Len-len(c.Nulls)
+}
 
 // rooms are those that a [ColumnWriter] holds for its batch and for the next. It releases
 // one only when no column points into it.
@@ -39,13 +41,13 @@ func (c *Columns) Offer(reserve func() Room) {
 	if !c.wanted || c.next != nil || size < ColumnBatchSize/2 || size > 2*ColumnBatchSize {
 		return
 	}
-	placed := 0
+	wide := 0
 	walk(c.Roots, func(c *Column) {
-		if len(c.Data) >= minPlaced {
-			placed += len(c.Data)
+		if c.isWide() {
+			wide += len(c.Data)
 		}
 	})
-	if placed >= size/2 {
+	if wide >= size/2 {
 		c.next = reserve()
 	}
 }
@@ -79,12 +81,12 @@ func (c *Columns) changeRoom() {
 		c.leaveRoom()
 		return
 	}
-	room, size, offset := c.next.Bytes(), c.Size(), partAlignment
+	room, size, offset := c.next.Bytes(), c.Size(), cacheLine
 	walk(c.Roots, func(c *Column) {
-		length := len(c.Data)
+		length, isWide := len(c.Data), c.isWide()
 		c.leavePart()
-		if length >= minPlaced {
-			share := int(int64(length)*int64(len(room)-partAlignment)/int64(size)) &^ (partAlignment - 1)
+		if isWide {
+			share := int(int64(length)*int64(len(room)-cacheLine)/int64(size)) &^ (cacheLine - 1)
 			c.part, c.Data = part{offset, c.Data}, room[offset:offset:offset+share]
 			offset += share
 		}

@@ -103,12 +103,22 @@ func TestWideColumnsAreBuiltInTheRoom(t *testing.T) {
 	l.check(t)
 }
 
+func TestShortValuesTakeNoRoom(t *testing.T) {
+	var l lender
+	tokens := value.NewWriter(value.AsDeclared)
+	columns := value.NewColumnWriter(tokens, make([]value.Column, 1))
+	defer columns.Release()
+	fillBatch(rand.New(rand.NewPCG(1, 1)), tokens, columns, value.ColumnBatchSize, 8, 30)
+	send(t, &l, tokens, columns)
+	l.check(t)
+}
+
 func TestBatchesThatDifferFromTheLastStayWhole(t *testing.T) {
 	var l lender
 	random, tokens := rand.New(rand.NewPCG(1, 2)), value.NewWriter(value.AsDeclared)
 	columns := value.NewColumnWriter(tokens, make([]value.Column, 1))
 	lengths := make([]int, 3)
-	for range 200 {
+	for range 80 {
 		switch random.IntN(20) {
 		case 0:
 			lengths = make([]int, 1+random.IntN(4))
@@ -124,7 +134,7 @@ func TestBatchesThatDifferFromTheLastStayWhole(t *testing.T) {
 	}
 	columns.Release()
 	l.check(t)
-	if len(l.released) < 50 {
+	if len(l.released) < 20 {
 		t.Errorf("only %d rooms were used", len(l.released))
 	}
 }

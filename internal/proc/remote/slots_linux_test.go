@@ -75,6 +75,9 @@ func TestScribblingGivesErrorsOrWrongValues(t *testing.T) {
 	for i := range records {
 		records[i] = record{V1: strings.Repeat("zoë", i%5), V2: make([]float64, i%7), V3: jvm.Some(i%2 == 0)}
 	}
+	for i := range 2000 { // wide enough to be built in a slot
+		records[i].V2 = make([]float64, 30+i%70)
+	}
 	for _, serializer := range []string{config.KryoSerializer, config.JavaSerializer} {
 		conf := new(config.Config).Set(config.KeySerializer, serializer).Set(config.KeyDataPlane, remote.PlaneShm)
 		conf.AddPlugin(config.Plugin{Path: os.Args[0], Args: []string{"scribbler", ""}})

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/blockserde/blockserde/sdk/value"
 )
 
 // connect returns the host's end of a ring of the given size, whose other end runs serve.
@@ -199,5 +201,34 @@ func TestACrowdOfStreamsTouchesNoSlots(t *testing.T) {
 	}
 	if f := exchange(t, open(t, r), chunk(1)); f.Partial {
 		t.Error("the host made a loan")
+	}
+}
+
+func TestWideColumnsAreLentWhereTheyWereBuilt(t *testing.T) {
+	r, _ := connect(t, sharedSize, echo)
+	conn := open(t, r)
+	out := Outbox{To: conn}
+	columns := value.NewColumnWriter(value.NewWriter(value.AsDeclared), []value.Column{{Kind: value.Array, Elem: value.Byte}})
+	for batch := range 2 * slotCount {
+		array := bytes.Repeat([]byte{byte(batch)}, value.ColumnBatchSize)
+		columns.Roots()[0].AppendBytes(array)
+		columns.EndRecord()
+		if _, room := columns.Batch().Columns.InRoom(); batch > 0 && room == nil {
+			t.Fatalf("batch %d was built on the heap", batch)
+		}
+		out.Open = []byte{}
+		if err := out.WriteBatch(columns.Batch()); err != nil {
+			t.Fatal(err)
+		}
+		columns.Reset()
+		f := must(conn.Recv(time.Hour))
+		if got := must(new(value.ColumnParser).Parse(value.Batch{Data: f.Data}, 1)); !bytes.Equal(got.Columns.Roots[0].Data, array) {
+			t.Fatalf("batch %d came back changed", batch)
+		}
+		f.Release()
+	}
+	columns.Release()
+	if r.slots.reserved != 0 {
+		t.Errorf("%d slots are still reserved", r.slots.reserved)
 	}
 }
