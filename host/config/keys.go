@@ -48,6 +48,17 @@ const (
 	UnsafeRowSerializer = "org.apache.spark.sql.execution.UnsafeRowSerializer"
 )
 
+// The names of plain Kryo 4 and 5, which Spark does not have. Their short names are kryo4 and kryo5.
+const (
+	Kryo4Serializer = "io.github.blockserde.Kryo4Serializer"
+	Kryo5Serializer = "io.github.blockserde.Kryo5Serializer"
+)
+
+// isPlainKryo reports whether a setting names one of them.
+func isPlainKryo(name string) bool {
+	return name == Kryo4Serializer || name == Kryo5Serializer || strings.EqualFold(name, "kryo4") || strings.EqualFold(name, "kryo5")
+}
+
 // compressKeys is Spark's table of which flag compresses which blocks.
 var compressKeys = map[BlockType]string{
 	RDD:       "spark.rdd.compress",
@@ -77,7 +88,7 @@ var rules = withLimits(map[string]rule{
 	"spark.serializer.objectStreamReset": integer, keyDebugInfo: boolean,
 	"spark.kryo.unsafe": boolean, "spark.kryo.referenceTracking": boolean, "spark.kryo.pool": boolean,
 	"spark.kryo.registrationRequired": boolean, "spark.kryo.classesToRegister": anything,
-	"spark.kryo.registrator":      anything,
+	"spark.kryo.registrator": anything, "spark.kryo.defaultSerializer": notEmpty,
 	"spark.kryoserializer.buffer": size(1<<10, 0, math.MaxInt32), "spark.kryoserializer.buffer.max": size(1<<20, 0, math.MaxInt32),
 
 	"spark.io.compression.lz4.blockSize": size(1, 64, 32<<20), "spark.io.compression.snappy.blockSize": size(1, 1, math.MaxInt32),

@@ -78,7 +78,8 @@ func (c *Config) Resolve() (*Resolved, error) {
 		}
 		own := c.blocks[blockType]
 		_, ownSerializer := own[KeySerializer]
-		block.AutoPick = blockType != Stream && !ownSerializer
+		// Who reads plain Kryo is no Spark, and would not expect Spark's in its place.
+		block.AutoPick = blockType != Stream && !ownSerializer && !isPlainKryo(block.Serializer)
 		block.Compress = compresses(blockType, block.Conf, own)
 		r.Blocks[blockType] = block
 	}

@@ -28,13 +28,18 @@ func locate(t testing.TB, version, name string) string {
 	if folder := os.Getenv(folderVariable); folder != "" && slices.Contains(Versions, version) {
 		return filepath.Join(folder, version, name)
 	}
+	return inTestdata(t, filepath.Join("golden", version, name))
+}
+
+func inTestdata(t testing.TB, name string) string {
+	t.Helper()
 	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		path := filepath.Join(dir, "testdata", "golden", version, name)
+		path := filepath.Join(dir, "testdata", name)
 		if _, err := os.Stat(path); err == nil {
 			return path
 		}
 	}
-	t.Fatalf("no testdata/golden/%s/%s above %s", version, name, startDir)
+	t.Fatalf("no testdata/%s above %s", name, startDir)
 	return ""
 }
 

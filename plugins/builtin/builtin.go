@@ -13,8 +13,8 @@ import (
 	"github.com/blockserde/blockserde/sdk"
 )
 
-// Classes returns the classes of the Java, Kryo and UnsafeRow serializers, and of
-// the lz4, lzf, snappy and zstd codecs.
+// Classes returns the classes of the Java, Kryo, plain Kryo and UnsafeRow serializers,
+// and of the lz4, lzf, snappy and zstd codecs.
 func Classes() []sdk.Class {
 	classes := append([]sdk.Class{java.Class()}, kryo.Classes()...)
 	return append(classes, unsaferow.Class(), lz4.Class(), lzf.Class(), snappy.Class(), zstd.Class())

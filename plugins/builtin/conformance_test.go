@@ -46,13 +46,13 @@ func TestCommand(t *testing.T) {
 			proved = append(proved, passers(t, "spark-vectors", dir, name)...)
 		}
 		for _, class := range builtin.Classes() {
-			if !slices.Contains(proved, class.Info().Name) {
+			if strings.HasPrefix(class.Info().Name, "org.apache.spark.") && !slices.Contains(proved, class.Info().Name) {
 				t.Errorf("no executable's %s passed Spark's vectors", class.Info().Name)
 			}
 		}
 	})
 	t.Run("the command's own process chains serializers and codecs", func(t *testing.T) {
-		if got := passers(t, "with-codec", dir, "blockserde", "--case", "with-codec"); len(got) != 4 {
+		if got := passers(t, "with-codec", dir, "blockserde", "--case", "with-codec"); len(got) != 6 {
 			t.Errorf("only these passed: %v", got)
 		}
 	})

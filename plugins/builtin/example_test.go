@@ -15,6 +15,8 @@ func ExampleClasses() {
 	// Output:
 	// serializer java org.apache.spark.serializer.JavaSerializer
 	// serializer kryo org.apache.spark.serializer.KryoSerializer
+	// serializer kryo4 io.github.blockserde.Kryo4Serializer
+	// serializer kryo5 io.github.blockserde.Kryo5Serializer
 	// codec lz4 org.apache.spark.io.LZ4CompressionCodec
 	// codec lzf org.apache.spark.io.LZFCompressionCodec
 	// codec snappy org.apache.spark.io.SnappyCompressionCodec

@@ -1,4 +1,4 @@
-// Command blockserde-plugin-kryo-like serves Spark's KryoSerializer.
+// Command blockserde-plugin-kryo-like serves Spark's KryoSerializer, and plain Kryo 4 and 5.
 package main
 
 import (

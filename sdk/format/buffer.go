@@ -44,6 +44,12 @@ func NewBuffer(r io.Reader) Buffer {
 	return Buffer{Data: pooled[:0], reader: r, inPlace: inPlace{source: AsPeeker(r)}, pooled: pooled, keep: -1}
 }
 
+// BufferOf returns a Buffer on bytes that are at hand, the first of which has the given
+// offset. To read past them is the error end.
+func BufferOf(data []byte, offset int64, end error) Buffer {
+	return Buffer{Data: data, base: offset, keep: -1, err: end}
+}
+
 // Release gives the Buffer's memory to later ones, and ends its input.
 func (b *Buffer) Release() {
 	b.discard(b.peeked)

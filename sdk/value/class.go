@@ -149,9 +149,11 @@ func (c *Class) appendFields(slots []Slot) []Slot {
 	return slots
 }
 
-// compareNames orders by UTF-16 units, as Java's String.compareTo does.
-func compareNames(a, b Slot) int {
-	return slices.CompareFunc([]byte(a.Field.Name), []byte(b.Field.Name), func(x, y byte) int {
+func compareNames(a, b Slot) int { return CompareNames(a.Field.Name, b.Field.Name) }
+
+// CompareNames orders by UTF-16 units, as Java's String.compareTo does.
+func CompareNames(a, b string) int {
+	return slices.CompareFunc([]byte(a), []byte(b), func(x, y byte) int {
 		// Characters past U+FFFF are surrogates there, and sort before U+E000.
 		if x >= 0xee && y >= 0xee && (x >= 0xf0) != (y >= 0xf0) {
 			return cmp.Compare(y, x)

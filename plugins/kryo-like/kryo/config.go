@@ -15,13 +15,14 @@ import (
 )
 
 const (
-	unsafeKey      = "spark.kryo.unsafe"
-	referencesKey  = "spark.kryo.referenceTracking"
-	requiredKey    = "spark.kryo.registrationRequired"
-	classesKey     = "spark.kryo.classesToRegister"
-	registratorKey = "spark.kryo.registrator"
-	bufferKey      = "spark.kryoserializer.buffer"
-	bufferMaxKey   = "spark.kryoserializer.buffer.max"
+	unsafeKey            = "spark.kryo.unsafe"
+	referencesKey        = "spark.kryo.referenceTracking"
+	requiredKey          = "spark.kryo.registrationRequired"
+	classesKey           = "spark.kryo.classesToRegister"
+	registratorKey       = "spark.kryo.registrator"
+	bufferKey            = "spark.kryoserializer.buffer"
+	bufferMaxKey         = "spark.kryoserializer.buffer.max"
+	defaultSerializerKey = "spark.kryo.defaultSerializer"
 )
 
 // newSerializer sets Kryo up as Spark's KryoSerializer does under a configuration.
@@ -66,13 +67,16 @@ func (o options) newSerializer(conf sdk.Conf) (sdk.Serializer, error) {
 	return graph.New(c)
 }
 
+// fixedIDs is the number of ids that Kryo 4 gives to the primitives, String and void.
+const fixedIDs = 10
+
 // register gives out the ids in Spark's order, and returns how many the configuration takes.
 func (o options) register(c *graph.Config, conf sdk.Conf, release *spark.Release) (added int, err error) {
 	c.Registry = graph.NewRegistry(names(release.KryoFirst)...)
 	first := c.Registry.Len()
 	c.Registry.Register(conf.List(classesKey)...)
 	for _, r := range conf.Registrations() {
-		if reason := o.apply(c, r); reason != "" {
+		if reason := o.apply(c, r, fixedIDs); reason != "" {
 			return 0, conf.Invalid(registratorKey, fmt.Sprintf("registers %q %s", r.Class, reason))
 		}
 	}
@@ -89,15 +93,15 @@ func names(classes []spark.KryoClass) []string {
 	return names
 }
 
-// apply enters a registrator's registration, or says what is wrong with it.
-func (o options) apply(c *graph.Config, r sdk.Registration) (reason string) {
+// apply enters a registration, or says what is wrong with it. It cannot change the first fixed ids.
+func (o options) apply(c *graph.Config, r sdk.Registration, fixed int) (reason string) {
 	id, registered := c.Registry.ID(r.Class)
 	switch {
 	case r.Class == "":
 		return "as a class, which needs a name"
-	case r.ID < 0 || r.ID > graph.MaxID || r.ID != 0 && r.ID <= graph.LastFixedID:
-		return fmt.Sprintf("with the id %d, which must be from %d to %d", r.ID, graph.LastFixedID+1, graph.MaxID)
-	case r.Serializer != "" && registered && id <= graph.LastFixedID:
+	case r.ID < 0 || r.ID > graph.MaxID || r.ID != 0 && r.ID < fixed:
+		return fmt.Sprintf("with the id %d, which must be from %d to %d", r.ID, fixed, graph.MaxID)
+	case r.Serializer != "" && registered && id < fixed:
 		return "with a serializer, but those of primitives and strings are fixed"
 	case r.Serializer != "" && o.serializers[r.Serializer] == nil:
 		return fmt.Sprintf("with the serializer %q, but this Kryo plugin has only %s; compile it in with kryo.WithSerializer",

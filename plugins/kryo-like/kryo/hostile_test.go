@@ -107,15 +107,17 @@ func FuzzDecode(f *testing.F) {
 		}
 		f.Add(s.Bytes, uint8(index))
 	}
-	f.Fuzz(func(t *testing.T, data []byte, index uint8) {
-		r := rigs[int(index)%len(rigs)]
-		survive(t, r, data)
-		survive(t, r.exact(), data)
-		// Repeats let the table take what the first record has taught it.
-		repeated := bytes.Repeat(data, 4)
-		r.readsAlike(t, 1+int(index)/len(rigs)%2, whole(repeated))
-		_, _ = r.columns(1).transcode(repeated, r.columns(1)) // only a panic counts
-	})
+	f.Fuzz(func(t *testing.T, data []byte, index uint8) { fuzzRigs(t, rigs, data, index) })
+}
+
+func fuzzRigs(t *testing.T, rigs []rig, data []byte, index uint8) {
+	r := rigs[int(index)%len(rigs)]
+	survive(t, r, data)
+	survive(t, r.exact(), data)
+	// Repeats let the table take what the first record has taught it.
+	repeated := bytes.Repeat(data, 4)
+	r.readsAlike(t, 1+int(index)/len(rigs)%2, whole(repeated))
+	_, _ = r.columns(1).transcode(repeated, r.columns(1)) // only a panic counts
 }
 
 func TestBadInputSaysWhatToTry(t *testing.T) {

@@ -2,6 +2,9 @@
 // chill's Scala serializers and Spark's table of class ids, in the safe and the
 // unsafe encoding, with and without references, for each release in package spark.
 //
+// It also has plain Kryo 4 and 5, as other Java programs use them: new Kryo() with
+// registration not required, and writeClassAndObject.
+//
 // Kryo's bytes carry no field names, so an object needs the layout of its class.
 // Those of the JDK's and Scala's collections, dates and numbers are built in;
 // the rest come from [sdk.Stream.Classes] or a registrator. A class that has a
@@ -26,8 +29,8 @@ func WithSerializer(name string, s ClassSerializer) Option {
 	return func(o *options) { o.serializers[name] = custom{s} }
 }
 
-// Classes returns KryoSerializer, and the old SparkSqlSerializer, which is the
-// same with references off and registration optional.
+// Classes returns KryoSerializer; the old SparkSqlSerializer, which is the same with
+// references off and registration optional; and plain Kryo, as kryo4 and kryo5.
 func Classes(opts ...Option) []sdk.Class {
 	o := options{serializers: map[string]graph.Serializer{value.BitmapClass: library.RoaringBitmap{}}}
 	for _, opt := range opts {
@@ -41,8 +44,14 @@ func Classes(opts ...Option) []sdk.Class {
 	forSQL := func(conf sdk.Conf) (sdk.Serializer, error) {
 		return o.newSerializer(conf.With(referencesKey, "false").With(requiredKey, "false"))
 	}
-	return []sdk.Class{
+	classes := []sdk.Class{
 		sdk.SerializerClass("org.apache.spark.serializer.KryoSerializer", sdk.WithConf(o.newSerializer)).With(named),
 		sdk.SerializerClass("org.apache.spark.sql.execution.SparkSqlSerializer", sdk.WithConf(forSQL)).With(capabilities),
 	}
+	for _, d := range dialects {
+		named.ShortName = d.shortName
+		construct := func(conf sdk.Conf) (sdk.Serializer, error) { return o.newPlain(d, conf) }
+		classes = append(classes, sdk.SerializerClass(d.class, sdk.WithConf(construct)).With(named))
+	}
+	return classes
 }

@@ -61,7 +61,8 @@ func (in *Input) Byte() byte { return in.graph.Byte() }
 func (in *Input) Bool() bool { return in.graph.Bool() }
 
 // Unsafe reports whether numbers of fixed width are little-endian, not big-endian.
-func (in *Input) Unsafe() bool { return in.graph.Unsafe }
+// They are in the unsafe encoding, and in Kryo 5.
+func (in *Input) Unsafe() bool { return !in.graph.IsBigEndian() }
 
 // Fixed16 reads two bytes, like readShort and readChar.
 func (in *Input) Fixed16() int16 { return in.graph.Fixed16() }
@@ -103,7 +104,8 @@ func (out *Output) Byte(b byte) { out.graph.Byte(b) }
 func (out *Output) Bool(v bool) { out.graph.Bool(v) }
 
 // Unsafe reports whether numbers of fixed width are little-endian, not big-endian.
-func (out *Output) Unsafe() bool { return out.graph.Unsafe }
+// They are in the unsafe encoding, and in Kryo 5.
+func (out *Output) Unsafe() bool { return !out.graph.IsBigEndian() }
 
 // Fixed16 writes two bytes, like writeShort and writeChar.
 func (out *Output) Fixed16(v int16) { out.graph.Fixed16(v) }

@@ -40,7 +40,9 @@ func (d *Detector) Explain(a Attempt) (hint string, misread bool) {
 	case a.Choice.IsForeign && a.Codec != "":
 		return "Other programs use this codec too: decompress prints the bytes beneath it.", true
 	case a.Choice.IsForeign && d.Source.IsUnnamed():
-		return "If Kryo did write it, say so with --block or --type, and give the job's settings.", true
+		return "If Kryo did write it, say so with --block or --type, and give the job's settings. " + plainKryoHint, true
+	case a.Choice.IsKryo && d.Source.IsUnnamed():
+		return plainKryoHint, false
 	default:
 		return "", false
 	}

@@ -81,6 +81,10 @@ func (d *Detector) chooseKryo(ctx context.Context, c Content, class, rival strin
 		}
 		if d.kryo == nil {
 			choice.IsForeign = !d.isCredible(verdict, c, sample)
+			if err := d.checkNotPlain(judge, verdict, choice.IsForeign || len(verdict.Rivals) > 0); err != nil {
+				choice.IsForeign = false
+				return choice, err
+			}
 			if choice.IsForeign {
 				return choice, notKryo(verdict, c.Head)
 			}
@@ -104,9 +108,16 @@ func (d *Detector) chooseKryo(ctx context.Context, c Content, class, rival strin
 }
 
 func (d *Detector) newJudge(ctx context.Context, class string) *kryomode.Judge {
-	j := &kryomode.Judge{Choices: kryomode.ChoicesOf(d.Settings().Conf, d.Manager.Settings().FromProperties), Pairs: d.HoldsPairs(), Types: d.Types}
+	j := &kryomode.Judge{Choices: choicesOf(class, d.Settings().Conf, d.Manager.Settings().FromProperties), Pairs: d.HoldsPairs(), Types: d.Types}
 	j.Open = func(mode kryomode.Mode) kryomode.Opener { return d.opener(ctx, d.inMode(class, j, mode)) }
 	return j
+}
+
+func choicesOf(class string, conf sdk.Conf, complete bool) kryomode.Choices {
+	if plain := kryomode.PlainOf(class); plain != nil {
+		return kryomode.PlainChoices(plain, conf)
+	}
+	return kryomode.ChoicesOf(conf, complete)
 }
 
 func (d *Detector) opener(ctx context.Context, s host.Serializer) kryomode.Opener {
@@ -130,6 +141,9 @@ func (b checkedBlock) Next() (value.Batch, error) {
 func (d *Detector) inMode(class string, j *kryomode.Judge, mode kryomode.Mode) host.Serializer {
 	if mode == j.Configured {
 		return host.Serializer{Class: class}
+	}
+	if mode.Plain != nil {
+		class = mode.Plain.Class
 	}
 	return d.WithSettings(class, mode.Settings())
 }

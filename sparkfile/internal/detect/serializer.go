@@ -10,6 +10,7 @@ import (
 	"github.com/blockserde/blockserde/sdk/value"
 	"github.com/blockserde/blockserde/sparkfile/internal/budget"
 	"github.com/blockserde/blockserde/sparkfile/internal/kind"
+	"github.com/blockserde/blockserde/sparkfile/internal/kryomode"
 )
 
 // Content is a stream beneath its cipher and codec.
@@ -64,6 +65,8 @@ func (d *Detector) Serializer(ctx context.Context, c Content) (Choice, error) {
 	case byContent.Name != "":
 		choice.Serializer.Class = byContent.Name
 		return choice, nil
+	case kryomode.PlainOf(configured.Name) != nil:
+		return d.choosePlain(ctx, c, kryomode.PlainOf(configured.Name))
 	case d.Source.HoldsPairs() && len(d.Types) == 0 && looksLikeRows(c.Head):
 		choice.Serializer.Class, choice.LacksSchema = config.UnsafeRowSerializer, true
 		choice.Assumptions = []string{"the bytes are framed as SQL rows are; what the rows hold is checked only with --schema"}

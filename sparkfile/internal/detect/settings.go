@@ -21,7 +21,7 @@ const (
 )
 
 // takenFromData are the settings that typed JSON may bring. They start no plugin.
-var takenFromData = []string{kryomode.UnsafeKey, kryomode.ReferencesKey, kryomode.VersionKey, classesKey}
+var takenFromData = []string{kryomode.UnsafeKey, kryomode.ReferencesKey, kryomode.VersionKey, kryomode.DefaultSerializerKey, classesKey}
 
 // DecidingSettings returns the settings that decide the bytes of a serializer's exact
 // streams: Kryo's mode and registrations, and the keys that a class declares as its own.
@@ -34,7 +34,7 @@ func (d *Detector) DecidingSettings(ctx context.Context, s host.Serializer) (map
 	settings := secret.Filter(conf, class.Settings)
 	maps.DeleteFunc(settings, func(key, _ string) bool { return secret.IsShared(key) })
 	if isKryo(class) {
-		maps.Copy(settings, kryomode.ChoicesOf(conf, true).Configured.Settings())
+		maps.Copy(settings, choicesOf(class.Name, conf, true).Configured.Settings())
 		for _, key := range []string{classesKey, registratorKey} {
 			settings[key] = strings.Join(conf.List(key), ",")
 		}
@@ -51,7 +51,10 @@ func (d *Detector) ForTyped(ctx context.Context, class string, recorded map[stri
 	if err != nil {
 		return s, err
 	}
-	if !slices.Contains([]string{config.JavaSerializer, config.KryoSerializer, config.UnsafeRowSerializer, configured.Name}, class) {
+	allowed := []string{
+		config.JavaSerializer, config.KryoSerializer, config.UnsafeRowSerializer, config.Kryo4Serializer, config.Kryo5Serializer, configured.Name,
+	}
+	if !slices.Contains(allowed, class) {
 		return s, fmt.Errorf("%w: the stream is that of %q; set %s to it", kind.ErrOptions, class, config.KeySerializer)
 	}
 	own, err := d.DecidingSettings(ctx, s)

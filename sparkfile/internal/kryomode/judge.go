@@ -67,6 +67,12 @@ type Verdict struct {
 // IsUniform reports whether the records are all of one sort.
 func (v *Verdict) IsUniform() bool { return v.best.isUniform(isAnyKind) }
 
+// isConvincing reports whether many records of one sort have been read in a mode that nothing comes near.
+func (v *Verdict) isConvincing() bool {
+	const manyRecords = 8
+	return v.Err == nil && v.IsSafe && v.IsUniform() && v.best.values >= manyRecords
+}
+
 func isAnyKind(value.Kind) bool { return true }
 
 // IsOutlandish reports whether most numbers are floats of a size that data seldom has.
@@ -103,7 +109,6 @@ func (j *Judge) Decide(s *Sample) (*Verdict, error) {
 // decide tries the other encoding of numbers first, since that alone misreads often and
 // silently. If a reading then has many records of one kind, only its version is left open.
 func (j *Judge) decide(s *Sample, mayGrow bool) (*Verdict, error) {
-	const manyRecords = 8
 	modes := j.encodings(j.Configured)
 	readings, err := j.readAll(s, modes, mayGrow)
 	if err != nil {
@@ -114,9 +119,8 @@ func (j *Judge) decide(s *Sample, mayGrow bool) (*Verdict, error) {
 		return nil, err
 	}
 	others := j.ofOtherReleases()
-	isConvincing := v.Err == nil && v.IsSafe && v.IsUniform() && v.best.values >= manyRecords
 	switch {
-	case !isConvincing:
+	case !v.isConvincing():
 		others = append(j.ofRelease(j.Configured)[len(modes):], others...)
 	case v.best.isUniform(hasFixedID):
 		others = nil

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/blockserde/blockserde/host/config"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/spark"
 )
@@ -29,11 +30,18 @@ const (
 // Mode is the settings that change Kryo's bytes.
 type Mode struct {
 	Unsafe, References bool
-	Release            *spark.Release
+	// Release is that of Spark's Kryo, and Plain the version of any other. One of them is nil.
+	Release *spark.Release
+	Plain   *Plain
+	// Compatible tells that plain Kryo has CompatibleFieldSerializer as its default.
+	Compatible bool
 }
 
 // Settings returns the mode as Spark's keys.
 func (m Mode) Settings() map[string]string {
+	if m.Plain != nil {
+		return map[string]string{ReferencesKey: strconv.FormatBool(m.References), DefaultSerializerKey: m.defaultSerializer()}
+	}
 	return map[string]string{
 		UnsafeKey: strconv.FormatBool(m.Unsafe), ReferencesKey: strconv.FormatBool(m.References), VersionKey: m.Release.Version,
 	}
@@ -46,6 +54,10 @@ func (m Mode) String() string {
 // Flags returns the command's flags for what sets the mode apart from another.
 func (m Mode) Flags(from Mode) string {
 	var flags []string
+	if m.Plain != from.Plain {
+		flags = append(flags, fmt.Sprintf("--conf %s=%s", config.KeySerializer, m.Plain.ShortName))
+		from = Mode{References: m.Plain.references}
+	}
 	if m.Release != from.Release {
 		flags = append(flags, "--spark-version "+m.Release.Version)
 	}
@@ -54,6 +66,9 @@ func (m Mode) Flags(from Mode) string {
 	}
 	if m.References != from.References {
 		flags = append(flags, fmt.Sprintf("--conf %s=%t", ReferencesKey, m.References))
+	}
+	if m.Compatible != from.Compatible {
+		flags = append(flags, fmt.Sprintf("--conf %s=%s", DefaultSerializerKey, m.defaultSerializer()))
 	}
 	return strings.Join(flags, " ")
 }
@@ -84,6 +99,11 @@ func ChoicesOf(conf sdk.Conf, complete bool) Choices {
 	return c
 }
 
+// PlainChoices returns those of a version of plain Kryo, whose settings and defaults leave nothing open.
+func PlainChoices(p *Plain, conf sdk.Conf) Choices {
+	return Choices{Configured: p.Mode(conf), conf: conf}
+}
+
 // defaultOf returns the mode that a release has under the settings.
 func (c Choices) defaultOf(release *spark.Release) Mode {
 	m := Mode{Release: release}
@@ -93,12 +113,19 @@ func (c Choices) defaultOf(release *spark.Release) Mode {
 }
 
 // changes returns the number of settings that a job in a mode has, beyond those stated.
-func (c Choices) changes(m Mode) (n int) {
+func (c Choices) changes(m Mode) int {
+	if m.Plain != nil {
+		return c.plainChanges(m)
+	}
 	usual := c.Configured
 	if m.Release != usual.Release {
 		usual = c.defaultOf(m.Release)
 	}
-	for _, changed := range []bool{m.Release != c.Configured.Release, m.Unsafe != usual.Unsafe, m.References != usual.References} {
+	return count(m.Release != c.Configured.Release, m.Unsafe != usual.Unsafe, m.References != usual.References)
+}
+
+func count(changes ...bool) (n int) {
+	for _, changed := range changes {
 		if changed {
 			n++
 		}
@@ -111,7 +138,7 @@ func (c Choices) encodings(m Mode) []Mode {
 	if !c.AnyUnsafe {
 		return []Mode{m}
 	}
-	return []Mode{m, {!m.Unsafe, m.References, m.Release}}
+	return []Mode{m, {Unsafe: !m.Unsafe, References: m.References, Release: m.Release}}
 }
 
 // ofRelease returns a release's modes, beginning with the encodings of its default.
@@ -119,7 +146,7 @@ func (c Choices) ofRelease(m Mode) []Mode {
 	if !c.AnyReferences {
 		return c.encodings(m)
 	}
-	return append(c.encodings(m), c.encodings(Mode{m.Unsafe, !m.References, m.Release})...)
+	return append(c.encodings(m), c.encodings(Mode{Unsafe: m.Unsafe, References: !m.References, Release: m.Release})...)
 }
 
 // ofOtherReleases returns their modes, if the release is open.

@@ -52,8 +52,8 @@ func (in *Input) Elements(c *Class, n int) {
 		}
 		return
 	}
-	if n > 0 && c.Element.Unknown() {
-		c.Element.Read(in, c.Element)
+	if n > 0 && c.Element.Unknown() && (in.kryo.Fields != Tagged || !in.spellsClass()) {
+		in.NeedLayout(c.Element)
 	}
 	for range n {
 		if c.Element.Final {

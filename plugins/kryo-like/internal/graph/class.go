@@ -4,7 +4,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/blockserde/blockserde/plugins/kryo-like/internal/wire"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -22,6 +21,10 @@ type Class struct {
 	tag, encodedName []byte
 	// hasStandIn tells that another collection can be written in its place.
 	hasStandIn bool
+	// tracked tells that references can name its objects, which then begin with a marker.
+	tracked bool
+	// parameters is nil unless type arguments can bind variables of the class.
+	parameters *typeParameters
 }
 
 // Unknown reports whether nothing but the class's name is known.
@@ -111,7 +114,7 @@ func (r *resolver) resolve(name string) (c *Class, err error) {
 
 // compile makes a class. Its layout is looked up unless it is given.
 func (r *resolver) compile(name string, layout *value.Class) (c *Class, err error) {
-	c = &Class{Name: name, tag: r.kryo.Registry.tag(name), encodedName: wire.EncodeName(name), Exact: &value.Class{Name: name}}
+	c = &Class{Name: name, tag: r.kryo.Registry.tag(name), encodedName: r.kryo.EncodeName(name), Exact: &value.Class{Name: name}}
 	switch form, builtIn := r.kryo.Library.Form(name); {
 	case builtIn:
 		r.kryo.adoptForm(c, form)
@@ -129,6 +132,10 @@ func (r *resolver) compile(name string, layout *value.Class) (c *Class, err erro
 	if own != nil && c.Primitive == value.Invalid && name != value.StringClass {
 		c.Form = Form{Serializer: own, Final: c.Final}
 	}
+	if c.Serializer == (DefaultSerializer{}) {
+		r.kryo.adoptDefault(c)
+	}
+	c.tracked = r.kryo.References && c.Primitive == value.Invalid && (!r.kryo.UntrackedEnums || !c.Exact.Is(value.IsEnum))
 	c.hasStandIn = own == nil && r.kryo.Library.StandIn(name, value.Type{}) != ""
 	c.Semantic = c.Exact
 	if c.Family != "" {

@@ -36,10 +36,10 @@ type decoder struct {
 func (k *Kryo) NewDecoder(r io.Reader, stream sdk.Stream) (sdk.Decoder, error) {
 	in := inputs.Get().(*Input)
 	in.Src, in.Tokens = format.NewBuffer(r), value.NewWriter(value.ByName)
-	in.Unsafe, in.Limits, in.Advice = k.Unsafe, stream.Limits, k.Hints.Corrupt
+	in.Encoding, in.Limits, in.Advice = k.Encoding, stream.Limits, k.Hints.Corrupt
 	in.References, in.Exact, in.resolver = k.References, stream.Exact, k.newResolver(stream.Classes)
 	d := &decoder{in: in}
-	if stream.Columns > 0 && stream.Limits.ColumnRecordSize() > 0 {
+	if stream.Columns > 0 && stream.Limits.ColumnRecordSize() > 0 && k.Fields == Positional {
 		d.records = newColumnReader(in, stream)
 	}
 	return d, nil

@@ -37,7 +37,7 @@ type encoder struct {
 // NewEncoder implements [sdk.Serializer].
 func (k *Kryo) NewEncoder(w io.Writer, stream sdk.Stream) (sdk.Encoder, error) {
 	e := &encoder{destination: w, types: stream.Types}
-	e.out.Unsafe, e.out.Limits = k.Unsafe, stream.Limits
+	e.out.Encoding, e.out.Limits = k.Encoding, stream.Limits
 	e.out.References, e.out.Exact, e.out.resolver = k.References, stream.Exact, k.newResolver(stream.Classes)
 	if stream.Single {
 		e.singleLimit = k.SingleLimit
@@ -70,7 +70,7 @@ func (e *encoder) Close() error {
 }
 
 func (e *encoder) batch(b value.Batch, w *workspace) {
-	if b.Columns != nil && e.suitsTable(b) {
+	if b.Columns != nil && e.out.kryo.Fields == Positional && e.suitsTable(b) {
 		e.writeColumns(b, w)
 	} else {
 		e.writeTokens(b)

@@ -72,6 +72,8 @@ type Outline struct {
 	VarintCount bool
 	// Pairs tells that each entry of a map is a tuple.
 	Pairs bool
+	// Generic tells that the body has the form of a [GenericSeq] or a [GenericMap], and NoNulls is theirs.
+	Generic, NoNulls bool
 }
 
 func (f *Form) outline() Outline {
@@ -132,8 +134,21 @@ type Library interface {
 // noLayout is the serializer of a class of which nothing is known.
 type noLayout struct{}
 
-func (noLayout) Read(in *Input, c *Class)    { in.Fail(in.kryo.noLayout(c)) }
+func (noLayout) Read(in *Input, c *Class) {
+	if in.kryo.Fields != Tagged {
+		in.NeedLayout(c)
+	}
+	namedFields{}.Read(in, c)
+}
+
 func (noLayout) Write(out *Output, c *Class) { out.Fail(out.kryo.noLayout(c)) }
+
+// NeedLayout fails if nothing but the name of a class is known.
+func (in *Input) NeedLayout(c *Class) {
+	if c.Unknown() {
+		in.Fail(in.kryo.noLayout(c))
+	}
+}
 
 // Unsupported is the serializer of a class that cannot be translated, for this reason.
 type Unsupported string

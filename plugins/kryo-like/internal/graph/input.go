@@ -2,6 +2,7 @@ package graph
 
 import (
 	"bytes"
+	"errors"
 	"unicode/utf8"
 
 	"github.com/blockserde/blockserde/plugins/kryo-like/internal/wire"
@@ -22,7 +23,9 @@ type Input struct {
 	values    int // counts the top-level values that were read as tokens
 	depth     int
 	byRawName map[string]*Class
-	nameBytes int // what those classes take
+	// listings has each list of fields that the stream has had, by listingKey.
+	listings  map[string]*listing
+	nameBytes int // what those classes and listings take
 }
 
 // Value reads a value with its class, like readClassAndObject, and appends its tokens.
@@ -32,7 +35,7 @@ func (in *Input) Value() {
 		in.Tokens.Null()
 	case c.Primitive != value.Invalid:
 		in.Primitive(c.Primitive, wire.ZigZag)
-	case in.References:
+	case c.tracked:
 		in.tracked(c, false)
 	default:
 		in.body(c)
@@ -45,9 +48,9 @@ func (in *Input) Declared(c *Class) {
 		in.Fail(in.kryo.unregistered(c))
 	}
 	switch {
-	case in.References && c.Primitive == value.Invalid:
+	case c.tracked:
 		in.tracked(c, true)
-	case !c.acceptsNull() && !in.Bool():
+	case in.kryo.marksNull(c) && !in.Bool():
 		in.Tokens.Null()
 	case c.Primitive != value.Invalid:
 		in.Primitive(c.Primitive, wire.ZigZag)
@@ -131,8 +134,12 @@ func (in *Input) classByID(at int64, id int) *Class {
 func (in *Input) classByName(at int64) *Class {
 	index := int64(in.VarInt())
 	switch known := int64(len(in.names)); {
-	case index > known:
+	case index > known+int64(in.skipped):
 		in.Corrupt("a class has the name number %d, where %d names have come", index, known)
+	case index > known:
+		in.names = append(in.names, make([]className, index-known)...)
+	case index < known && in.names[index].class == nil:
+		in.Fail(sdk.At(at, errSkipped("the name of a class")))
 	case index < known:
 		if in.names[index].at == at {
 			in.Text()
@@ -175,13 +182,41 @@ func (in *Input) resolveName(at int64, name string) *Class {
 	if c.tag == nil && in.kryo.RegistrationRequired {
 		in.Fail(sdk.At(at, in.kryo.unregistered(c)))
 	}
-	size := in.nameBytes + classSize + nameCopies*len(name)
-	in.Check(in.Limits.Share(), size, "bytes for the classes of one stream")
+	in.keepClass(len(name))
 	if in.byRawName == nil {
 		in.byRawName = map[string]*Class{}
 	}
-	in.byRawName[name], in.nameBytes = c, size
+	in.byRawName[name] = c
 	return c
+}
+
+// keepClass counts a class with this many bytes of names against the stream's share of memory.
+func (in *Input) keepClass(names int) {
+	size := in.nameBytes + classSize + nameCopies*names
+	in.Check(in.Limits.Share(), size, "bytes for the classes of one stream")
+	in.nameBytes = size
+}
+
+// spellsClass reports whether the first use of a class's name comes next, and leaves it unread. Its
+// number and its package are more than other bytes have by chance, so it needs no layout to be found.
+func (in *Input) spellsClass() bool {
+	at := in.Src.Offset()
+	defer in.Src.Rewind(at)
+	if in.Byte() != tagName || in.inChunks && in.Src.Buffered() == 0 {
+		return false
+	}
+	index := int(in.Byte())
+	if index < len(in.names) {
+		return in.names[index].at == at
+	}
+	if index > len(in.names) || index >= wire.TopBit {
+		return false
+	}
+	var name []byte
+	if err := wire.Try(func() { name, _ = in.Text() }); errors.Is(err, wire.ErrWouldWait) {
+		wire.Must(err)
+	}
+	return isClassName(string(name)) && bytes.ContainsAny(name, ".[")
 }
 
 func isClassName(name string) bool {

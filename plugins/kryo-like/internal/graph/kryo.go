@@ -16,13 +16,21 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/blockserde/blockserde/plugins/kryo-like/internal/wire"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
 // Config is all that decides Kryo's bytes.
 type Config struct {
-	Unsafe, References, RegistrationRequired bool
+	wire.Encoding
+	References, RegistrationRequired bool
+	// UntrackedEnums tells that no reference names an enum's constant.
+	UntrackedEnums bool
+	// Generics tells that a field's type arguments declare classes, as its own type does.
+	Generics bool
+	// Fields is how the [DefaultSerializer] writes an object.
+	Fields FieldFormat
 	// SingleLimit bounds the bytes of a value that is serialized alone.
 	SingleLimit value.Limit
 

@@ -9,6 +9,8 @@ import (
 var (
 	StringForm = Form{Serializer: stringSerializer{}, Final: true, Null: NullAsString}
 	ClassForm  = Form{Serializer: classSerializer{}, Final: true, Null: NullAsZero + "\x00", Singleton: true}
+	// ShortClassForm has the flag only after a primitive or its box.
+	ShortClassForm = Form{Serializer: classSerializer{short: true}, Final: true, Null: NullAsZero, Singleton: true}
 )
 
 // PrimitiveForm returns the form of a primitive and of its box.
@@ -36,10 +38,15 @@ func (stringSerializer) Write(out *Output, c *Class) {
 
 // classSerializer is the serializer of java.lang.Class: the class, and whether the id that
 // a primitive shares with its box means the primitive.
-type classSerializer struct{}
+type classSerializer struct{ short bool }
 
-func (classSerializer) Read(in *Input, _ *Class) {
-	switch c, isPrimitive := in.Class(), in.Bool(); {
+func (s classSerializer) hasFlag(c *Class) bool {
+	return !s.short || c != nil && (c.Primitive != value.Invalid || c.Name == "void")
+}
+
+func (s classSerializer) Read(in *Input, _ *Class) {
+	c := in.Class()
+	switch isPrimitive := s.hasFlag(c) && in.Bool(); {
 	case c == nil:
 		in.Tokens.Null()
 	case c.Primitive != value.Invalid && !isPrimitive:
@@ -51,28 +58,31 @@ func (classSerializer) Read(in *Input, _ *Class) {
 	}
 }
 
-func (classSerializer) Write(out *Output, c *Class) {
+func (s classSerializer) Write(out *Output, c *Class) {
 	out.Expect(value.ClassName, c)
-	out.classBody(out.Tokens.ClassName().Name)
+	s.writeBody(out, out.Tokens.ClassName().Name)
 }
 
-func (out *Output) classBody(name string) {
+func (s classSerializer) writeBody(out *Output, name string) {
 	isPrimitive := name == "void" || value.Type{Name: name}.IsPrimitive()
-	if name == value.VoidClass {
+	if _, registered := out.kryo.Registry.ID("void"); registered && name == value.VoidClass {
 		name = "void"
 	}
 	if !isClassName(name) {
 		out.Unsupported("%.80q is not the name of a class", name)
 	}
-	out.Class(out.Named(name))
-	out.Bool(isPrimitive)
+	c := out.Named(name)
+	out.Class(c)
+	if s.hasFlag(c) {
+		out.Bool(isPrimitive)
+	}
 }
 
 // ClassValue writes a java.lang.Class that has no token, in a place declared as one.
 func (out *Output) ClassValue(name string) {
 	c := out.kryo.byKind[value.ClassName]
 	if out.BeginSingleton(c, c, name) {
-		out.classBody(name)
+		classSerializer{}.writeBody(out, name)
 	}
 }
 

@@ -22,6 +22,11 @@ type Field struct {
 	// missing is the declared class if it is not on the class path. Whether that is final
 	// decides the bytes of any value but null.
 	missing string
+
+	// skipped tells that the bytes hold nothing of the field.
+	skipped bool
+	// generic is nil unless the field's type has arguments or variables that count.
+	generic *genericField
 }
 
 func (f *Field) missingError() error {
@@ -81,15 +86,19 @@ func (FieldSerializer) Read(in *Input, c *Class) {
 		}
 		in.Src.Pos--
 	}
+	outer := in.scope.enter(c, in.depth)
 	in.Tokens.Object(c.Exact, len(c.Fields))
 	for i := range c.Fields {
 		in.Field(&c.Fields[i])
 	}
+	in.scope.leave(outer)
 }
 
 // Field reads the value of a field.
 func (in *Input) Field(f *Field) {
 	switch {
+	case f.skipped:
+		in.Zero(f.Bare)
 	case f.Bare == value.String:
 		in.StringToken()
 	case f.Bare != value.Invalid:
@@ -99,10 +108,36 @@ func (in *Input) Field(f *Field) {
 			in.Fail(f.missingError())
 		}
 		in.Tokens.Null()
+	case f.generic != nil:
+		in.ValueAs(in.sure(in.declareField(f, in.scope.bindings)))
 	case f.OmitsClass:
 		in.Declared(in.DeclaredClass(f))
 	default:
 		in.Value()
+	}
+}
+
+// Zero appends the zero of a primitive, and null for any other kind.
+func (in *Input) Zero(k value.Kind) {
+	switch k {
+	case value.Bool:
+		in.Tokens.Bool(false)
+	case value.Byte:
+		in.Tokens.Byte(0)
+	case value.Char:
+		in.Tokens.Char(0)
+	case value.Short:
+		in.Tokens.Short(0)
+	case value.Int:
+		in.Tokens.Int(0)
+	case value.Long:
+		in.Tokens.Long(0)
+	case value.Float:
+		in.Tokens.Float(0)
+	case value.Double:
+		in.Tokens.Double(0)
+	default:
+		in.Tokens.Null()
 	}
 }
 
@@ -152,10 +187,12 @@ func (c *Class) hasFields(slots []value.Slot) bool {
 }
 
 func (FieldSerializer) Write(out *Output, c *Class) {
+	outer := out.scope.enter(c, out.depth)
 	out.OpenFields(c)
 	for i := range c.Fields {
 		out.Field(c, &c.Fields[i])
 	}
+	out.scope.leave(outer)
 }
 
 func (out *Output) failFields(c *Class, slots []value.Slot) {
@@ -174,6 +211,8 @@ func (out *Output) failFields(c *Class, slots []value.Slot) {
 // Field writes the next value as a field of class c.
 func (out *Output) Field(c *Class, f *Field) {
 	switch k := out.Tokens.Peek(); {
+	case f.skipped:
+		out.Tokens.Skip()
 	case k == value.String && f.isString && !out.jumped:
 		out.Begin(out.kryo.byKind[k], out.kryo.byKind[k], out.Tokens.Pos())
 		out.Text(out.Tokens.StringBytes())
@@ -182,6 +221,8 @@ func (out *Output) Field(c *Class, f *Field) {
 			out.Fail(f.missingError())
 		}
 		out.Declared(nil)
+	case f.generic != nil:
+		out.ValueAs(out.declarationOf(f))
 	case f.Bare == value.Invalid:
 		declared, err := out.declaredClass(f)
 		if err != nil {

@@ -84,7 +84,7 @@ func (out *Output) Declared(declared *Class) {
 		return
 	}
 	c := out.pick(declared)
-	if c.Singleton && out.References && !out.Exact && out.referToEqual(c, declared, out.singletonName()) {
+	if c.Singleton && c.tracked && !out.Exact && out.referToEqual(c, declared, out.singletonName()) {
 		out.Tokens.Skip()
 		return
 	}
@@ -105,10 +105,10 @@ func (out *Output) Begin(c, declared *Class, pos value.Pos) {
 		out.Fail(out.kryo.unregistered(c))
 	}
 	switch {
-	case out.References && c.Primitive == value.Invalid:
+	case c.tracked:
 		out.remember(c, pos)
 		out.Byte(markNew)
-	case declared != nil && !c.acceptsNull():
+	case declared != nil && out.kryo.marksNull(c):
 		out.Byte(markNew)
 	}
 }
@@ -124,7 +124,11 @@ func (out *Output) Class(c *Class) {
 	case out.kryo.RegistrationRequired:
 		out.Fail(out.kryo.unregistered(c))
 	default:
+		known := len(out.names)
 		out.Buf, out.names = appendName(out.Buf, out.names, c)
+		if len(out.names) > known {
+			out.KeepLengthWhole(len(c.encodedName))
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/blockserde/blockserde/plugins/kryo-like/internal/wire"
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -10,6 +12,10 @@ import (
 type place struct {
 	// declared is nil if each value goes with its class.
 	declared *Class
+	// notNull and arguments are those of a [Declaration], and bindings those of the objects around the place.
+	notNull   bool
+	arguments TypeArguments
+	bindings  []binding
 	// field is set for a field of the class owner.
 	field *Field
 	owner *Class
@@ -22,18 +28,29 @@ type place struct {
 }
 
 // inner returns the place of an element that goes with its class.
-func (p place) inner() place { return place{depth: p.depth + 1} }
+func (p place) inner() place { return place{depth: p.depth + 1, bindings: p.bindings} }
+
+// declaring returns the place under a declaration. Only the general path can do with one that is open.
+func (k *Kryo) declaring(p place, d Declaration) place {
+	p.declared, p.notNull, p.arguments = d.class, d.notNull, d.arguments
+	p.tokensOnly = p.tokensOnly || d.open != "" || d.class != nil && !k.allows(d.class)
+	return p
+}
+
+func (p place) declaration() Declaration {
+	return Declaration{class: p.declared, notNull: p.notNull, arguments: p.arguments}
+}
 
 // isBare reports whether the place holds a primitive without tag or marker.
 func (p place) isBare() bool { return p.field != nil && p.field.Bare != value.Invalid }
 
 // placeOfField returns the place of a field in an object of class c that stands at outer.
 func (r *resolver) placeOfField(outer place, c *Class, f *Field) place {
-	declared, err := r.declaredClass(f)
-	return place{
-		declared: declared, field: f, owner: c, static: &f.Type, depth: outer.depth + 1,
-		tokensOnly: err != nil || f.missing != "" || f.Bare == value.String || declared != nil && !r.kryo.allows(declared),
-	}
+	p := place{field: f, owner: c, static: &f.Type, depth: outer.depth + 1}
+	p.bindings = c.parameters.bind(slices.Clip(outer.bindings), outer.arguments)
+	d, err := r.declareField(f, p.bindings)
+	p.tokensOnly = err != nil || f.missing != "" || f.skipped || f.Bare == value.String
+	return r.kryo.declaring(p, d)
 }
 
 // placeOfElements returns the place of the elements in an array that stands at outer.
@@ -61,15 +78,18 @@ func (p place) tag(c *Class) string {
 
 // head returns the constant bytes before the body of a new value of class c.
 func (k *Kryo) head(p place, c *Class) string {
-	if k.References && c.Primitive == value.Invalid || p.declared != nil && !c.acceptsNull() {
+	if c.tracked || p.declared != nil && !p.notNull && k.marksNull(c) {
 		return p.tag(c) + string(rune(markNew))
 	}
 	return p.tag(c)
 }
 
+// marksNull reports whether a value begins with a marker where its class is declared and it may be null.
+func (k *Kryo) marksNull(declared *Class) bool { return k.References || !declared.acceptsNull() }
+
 // null returns the bytes of null where a class is declared, or none is.
 func (k *Kryo) null(declared *Class) string {
-	if declared == nil || k.References || !declared.acceptsNull() {
+	if declared == nil || k.marksNull(declared) {
 		return string(rune(markNull))
 	}
 	return declared.Null

@@ -20,14 +20,13 @@ func (t *readTable) asTokens(s *readStep, at int) (end int, fits bool) {
 	in.Src.Pos, in.depth = at, tableDepth
 	in.Start = in.Src.Offset()
 	firstToken, firstObject := in.Tokens.Pos(), len(in.objects)
-	switch {
-	case p.field != nil:
+	in.scope.bindings = append(in.scope.bindings[:0], p.bindings...)
+	if p.field != nil {
 		in.Field(p.field)
-	case p.declared != nil:
-		in.Declared(p.declared)
-	default:
-		in.Value()
+	} else {
+		in.ValueAs(p.declaration())
 	}
+	in.scope.bindings = in.scope.bindings[:0]
 	t.implied += in.Tokens.Len() + in.expanded
 	in.depth, in.expanded = 0, 0
 	in.Tokens.Reread(&in.reread, firstToken)

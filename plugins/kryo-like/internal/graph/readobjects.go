@@ -30,6 +30,11 @@ type readObjects struct {
 	// tailOf is the class of the chain whose next link is read at tailDepth.
 	tailOf    string
 	tailDepth int
+
+	scope typeScope
+	// listed has the fields that have been listed for each class.
+	listed map[string]listedAt
+	readChunks
 }
 
 // readObject is an object that references can name.
@@ -53,6 +58,10 @@ func (g *readObjects) forgetObjects() {
 	g.objects, g.names = g.objects[:0], g.names[:0]
 	g.replays, g.discards, g.cursor, g.expanded = 0, 0, 0, 0
 	g.flattening, g.placed, g.tailOf = 0, g.placed[:0], ""
+	g.scope.bindings, g.scope.arguments = g.scope.bindings[:0], nil
+	if len(g.listed) > 0 {
+		g.listed, g.readChunks = emptied(g.listed), readChunks{mirror: g.mirror[:0]}
+	}
 }
 
 // marker reads a reference marker, and returns the object's index. That is -1
@@ -68,7 +77,10 @@ func (in *Input) marker(c *Class, declared bool) (index int, isNew bool) {
 	if mark == markNull && declared {
 		return -1, false
 	}
-	if i := mark - firstIndex; i >= 0 && i < int64(len(in.objects)) && (declared || in.objects[i].class.Name == c.Name) {
+	if in.skipped > 0 && mark-firstIndex >= int64(in.objectsBeforeSkip) {
+		in.Fail(sdk.At(at, errSkipped("the number of an object")))
+	}
+	if i := mark - firstIndex; i >= 0 && i < int64(len(in.objects)) && (declared && !c.Unknown() || in.objects[i].class.Name == c.Name) {
 		return int(i), false
 	}
 	in.Src.Rewind(at)
@@ -172,7 +184,13 @@ func (in *Input) replayObject(index int, read func(*Class)) {
 			"only an exact stream (--typed) can show it", o.class.Name))
 	}
 	in.Expand(int(o.end-o.start) + 1)
+	if len(in.mirror) > 0 && o.start <= in.Start+int64(len(in.mirror)) {
+		defer in.readFrom(in.mirror)()
+	}
+	// The place that refers to the object need not declare what its first place did.
+	in.scope.pass(unknownArguments, in.depth)
 	in.Replay(Bookmark{o.start, index + 1}, func() { read(o.class) })
+	in.scope.arguments = nil
 }
 
 // Bookmark is a place in the current top-level value.

@@ -92,9 +92,9 @@ type readCompiler struct {
 
 // loopKey tells the collections that can share the steps of their elements.
 type loopKey struct {
-	column   *value.Column
-	declared *Class
-	pairs    bool
+	column         *value.Column
+	declared       *Class
+	pairs, noNulls bool
 }
 
 // step makes a step. If that is only a run, one that does it and the next step at once is tried before it.
@@ -128,7 +128,9 @@ func (r *readCompiler) value(column *value.Column, p place, next *readStep) *rea
 	if column.Kind.IsPrimitive() && !r.nullable[column] {
 		null.op = readFirstNull
 	}
-	chain = r.step(null)
+	if !p.notNull {
+		chain = r.step(null)
+	}
 	for _, c := range slices.Backward(r.classes(column, p)) {
 		if c != nil && r.in.kryo.allows(c) {
 			chain = r.valueOf(c, column, p, next, chain)
@@ -184,27 +186,32 @@ func (r *readCompiler) valueOf(c *Class, column *value.Column, p place, next, ch
 
 // object puts the steps for a body and its head before a chain, with one for references to it.
 func (r *readCompiler) object(body readStep, p place, next, chain *readStep) *readStep {
-	k, c := r.in.kryo, body.class
-	head := constantRun(k.head(p, c)).then(body.readRun)
-	head.objects = 1
-	namings := []naming{unnamed}
-	if p.isNamed(c) {
-		namings = []naming{knownName, newName}
-	}
-	add := func(s readStep, n naming, run readRun) {
-		if n != unnamed {
-			run = nameRun(c, n).then(run)
-		}
-		if len(run.template) <= maxRunSize {
-			s.readRun, s.naming, s.otherwise = run, n, chain
-			chain = r.step(s)
+	c := body.class
+	body.readRun = constantRun(r.in.kryo.head(p, c)).then(body.readRun)
+	if c.tracked {
+		body.objects = 1
+		if c.Singleton || body.op == readString {
+			reference := readStep{readRun: constantRun(p.tag(c)), op: readReference, class: c, column: body.column, next: next}
+			chain = r.afterName(reference, p, c, chain, knownName)
 		}
 	}
-	if k.References && (c.Singleton || body.op == readString) {
-		add(readStep{op: readReference, class: c, column: body.column, next: next}, namings[0], constantRun(p.tag(c)))
+	return r.afterName(body, p, c, chain, knownName, newName)
+}
+
+// afterName puts a step before a chain. If class c goes by name at p, it does so for each way of naming it.
+func (r *readCompiler) afterName(s readStep, p place, c *Class, chain *readStep, namings ...naming) *readStep {
+	if !p.isNamed(c) {
+		namings = []naming{unnamed}
 	}
 	for _, n := range namings {
-		add(body, n, head)
+		named := s
+		if n != unnamed {
+			named.readRun = nameRun(c, n).then(s.readRun)
+		}
+		if len(named.template) <= maxRunSize {
+			named.naming, named.otherwise = n, chain
+			chain = r.step(named)
+		}
 	}
 	return chain
 }
@@ -215,7 +222,7 @@ func (r *readCompiler) primitive(head string, column *value.Column, p place, nex
 	switch {
 	case k.isVarint(p, kind):
 		s.op, s.zigzag = readVarint, p.encoding() == wire.ZigZag
-	case !k.Unsafe && kind.Width() > 1:
+	case k.IsBigEndian() && kind.Width() > 1:
 		s.op = readBigEndian
 	case head != "" && r.nullable[column]:
 		s.op, s.headSize = readBox, uint8(len(head))
@@ -254,6 +261,10 @@ func (r *readCompiler) body(c *Class, column *value.Column, p place, next *readS
 		return readStep{readRun: container, next: next}
 	case kind == value.Seq && s == objectArray{} && sameName && !c.Element.Unknown():
 		return readStep{op: readLength, loop: r.loop(column, r.in.kryo.placeOfElements(p, c.Element), false, next)}
+	case kind == value.Seq && outline.Kind == kind && outline.Generic && sameName:
+		return r.genericSeq(column, p, outline.NoNulls, next)
+	case kind == value.Map && outline.Kind == kind && outline.Generic && sameName:
+		return r.genericMap(column, p, outline.NoNulls, next)
 	case kind == outline.Kind && sameName:
 		count := readStep{op: readCount, loop: r.loop(column, p.inner(), outline.Pairs, next)}
 		if r.in.Unsafe && !outline.VarintCount {
@@ -295,20 +306,27 @@ func (r *readCompiler) unboxed(c *Class, columns []value.Column, p place, next *
 
 // loop returns the loop over the elements of a collection, which then goes on to next.
 func (r *readCompiler) loop(column *value.Column, p place, pairs bool, next *readStep) *readLoop {
-	key := loopKey{column, p.declared, pairs}
-	if loop := r.loops[key]; loop != nil && loop.after == next {
-		return loop
+	loop, isNew := r.sharedLoop(loopKey{column, p.declared, pairs, p.notNull}, next)
+	if isNew {
+		loop.element = r.values(column.Children, p, &readStep{op: readNextElement, loop: loop})
+		if pairs {
+			loop.element = r.entry(p, loop.element)
+		}
 	}
-	loop := &readLoop{after: next}
-	loop.element = r.values(column.Children, p, &readStep{op: readNextElement, loop: loop})
-	if pairs {
-		loop.element = r.entry(p, loop.element)
+	return loop
+}
+
+// sharedLoop returns the one loop of a key that goes on to next. A new one lacks its element.
+func (r *readCompiler) sharedLoop(key loopKey, next *readStep) (loop *readLoop, isNew bool) {
+	loop = r.loops[key]
+	if loop != nil && loop.after == next {
+		return loop, false
 	}
 	if r.loops == nil {
 		r.loops = map[loopKey]*readLoop{}
 	}
-	r.loops[key] = loop
-	return loop
+	r.loops[key] = &readLoop{after: next}
+	return r.loops[key], true
 }
 
 // entry returns the step for the tuple around a key and its value.

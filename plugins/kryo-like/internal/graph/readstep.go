@@ -17,6 +17,8 @@ type readStep struct {
 	// headSize is the part of the run that is the tag and marker of the op's string or box.
 	headSize uint8
 	zigzag   bool
+	// flag is the one that the op's count must have, unless that is 0.
+	flag bool
 
 	next, otherwise *readStep
 	probes          []probe
@@ -55,6 +57,7 @@ const (
 	readNone
 	readCount
 	readLength
+	readFlaggedLength // goes on to the next step before the first element
 	readReference
 	readAsTokens
 	readNoFurther

@@ -218,8 +218,12 @@ func (t *readTable) rareOp(s *readStep, word uint64, at int) (int, *readStep) {
 		}
 		at += size
 	case readEnum:
-		t.remember(s, at)
+		if s.class.tracked {
+			t.remember(s, at)
+		}
 		at = t.constant(s, at)
+	case readFlaggedLength:
+		return s.flaggedLength(word, at)
 	case readFirstNull:
 		s.column.AppendNull()
 		t.meetNull(s.column)

@@ -22,7 +22,6 @@ const (
 	tagShort
 	tagLong
 	tagDouble
-	tagVoid
 
 	firstID = tagInt
 )
@@ -34,11 +33,8 @@ const (
 	firstIndex
 )
 
-// The ids up to LastFixedID are those of the primitives, String and void, in the order of their tags.
-const (
-	LastFixedID = tagVoid - firstID
-	MaxID       = math.MaxInt32 - firstID
-)
+// MaxID is the highest id of a class.
+const MaxID = math.MaxInt32 - firstID
 
 // Registry is the ids of classes. An id names one class, and a primitive's box has the
 // primitive's id.
@@ -48,7 +44,7 @@ type Registry struct {
 	nextID int
 }
 
-// NewRegistry gives ids from 0 to the classes, which start with those of the fixed ids.
+// NewRegistry gives ids from 0 to the classes, which start with the primitives and String in the order of their tags.
 func NewRegistry(classes ...string) *Registry {
 	r := &Registry{ids: map[string]int{}, names: map[int]string{}}
 	r.Register(classes...)
@@ -75,6 +71,14 @@ func (r *Registry) Register(classes ...string) {
 func (r *Registry) Assign(class string, id int) {
 	delete(r.ids, r.names[id])
 	r.ids[class], r.names[id] = id, class
+}
+
+// Share has a class without an id written under that of another, if the other has one.
+func (r *Registry) Share(class, other string) {
+	id, registered := r.ids[other]
+	if _, own := r.ids[class]; registered && !own {
+		r.ids[class] = id
+	}
 }
 
 // ID returns the id of a class, if it has one.

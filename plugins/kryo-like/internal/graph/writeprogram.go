@@ -49,7 +49,7 @@ func (s writeStep) complete() *writeStep {
 func (t *writeTable) value(v site) *writeStep {
 	return v.orTokens(func() *writeStep {
 		switch kind := v.cursor.Column().Kind; {
-		case v.tokensOnly:
+		case v.tokensOnly || v.notNull && t.isNullable(v.cursor):
 			return nil
 		case v.isBare():
 			return t.bare(v)
@@ -112,7 +112,7 @@ func (t *writeTable) headed(v site, op writeOp, c *Class) writeStep {
 	}
 	s := writeStep{op: op, class: c, cursor: v.cursor, next: v.after}
 	s.template = k.head(v.place, c)
-	if c.Primitive == value.Invalid {
+	if c.tracked {
 		s.objects = 1
 	}
 	switch {
@@ -149,7 +149,7 @@ func (t *writeTable) primitive(v site, s writeStep) *writeStep {
 
 // singleton returns the entry of a singleton, or nil if that is written in full each time.
 func (t *writeTable) singleton(c *Class, name string) *singleton {
-	if !c.Singleton || !t.out.References {
+	if !c.Singleton || !c.tracked {
 		return nil
 	}
 	return t.out.singleton(c, name)
@@ -289,6 +289,10 @@ func (t *writeTable) form(v site, c *Class, hasElements bool, loops map[bool]*wr
 		return t.array(v, c)
 	case kind != outline.Kind || c.Singleton && hasElements:
 		return nil
+	case outline.Generic && kind == value.Seq:
+		return t.genericSeq(v, c, outline.NoNulls)
+	case outline.Generic:
+		return t.genericMap(v, c, outline.NoNulls)
 	}
 	s := t.guarded(v, t.headed(v, writeVarintCount, c))
 	if t.out.Unsafe && !outline.VarintCount {

@@ -34,6 +34,7 @@ type writeStep struct {
 	op       writeOp
 	kind     value.Kind // of the op's primitive, or of its array's elements
 	encoding wire.IntEncoding
+	flag     bool // of the op's count, unless that is 0
 	// size and start are those of the template: start has its first bytes.
 	size  int
 	start [wire.HalfWindow]byte
@@ -78,7 +79,8 @@ const (
 	writeCount
 	writeVarintCount
 	writeLength
-	writeSafe // a primitive in the safe encoding
+	writeFlaggedLength // goes on to the next step before the first element
+	writeSafe          // a primitive in the safe encoding
 	writeArray
 	writeEnum
 	writeScalar
@@ -211,11 +213,19 @@ func (t *writeTable) run(size int) {
 				s = loop.after
 			}
 			continue
+		case writeFlaggedLength:
+			n := s.cursor.Count()
+			at += len(wire.AppendFlagged(w[s.size:s.size], s.flag && n > 0, uint32(n+1)))
+			s.loop.left = n - 1
+			if n == 0 {
+				s = s.loop.after
+				continue
+			}
 		case writeBox:
 			le.PutUint64(w.short(uint8(s.size))[:], nextBits(s.cursor, s.kind))
 			at += s.kind.Width()
 		case writeSafe:
-			at += wire.PutSafe(w.short(uint8(s.size))[:], s.kind, s.encoding, nextBits(s.cursor, s.kind))
+			at += t.out.PutSafe(w.short(uint8(s.size))[:], s.kind, s.encoding, nextBits(s.cursor, s.kind))
 		case writeOption:
 			if s.cursor.Count() == 0 {
 				s = s.none
@@ -332,11 +342,13 @@ func (t *writeTable) asTokens(s *writeStep) {
 	out.start = len(out.Buf)
 	out.Tokens.LoadValues(t.batch, s.cursor, 1)
 	out.static, out.staticAt = p.static, out.Tokens.Pos()
+	out.scope.bindings = append(out.scope.bindings[:0], p.bindings...)
 	if p.field != nil {
 		out.Field(p.owner, p.field)
 	} else {
-		out.Declared(p.declared)
+		out.ValueAs(p.declaration())
 	}
+	out.scope.bindings = out.scope.bindings[:0]
 	if out.Tokens.More() || out.Tokens.Err() != nil {
 		out.Fail(value.ErrMalformed)
 	}

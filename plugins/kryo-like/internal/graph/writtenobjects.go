@@ -11,6 +11,11 @@ type writtenObjects struct {
 	indexed int
 	// open holds the targets of the references being written out in full.
 	open map[value.Pos]bool
+	// ends has those of large values that have been skipped: see skipValue.
+	ends map[value.Pos]value.Pos
+	// listed has the layout whose fields have been listed for each class.
+	listed map[string]*value.Class
+	scope  typeScope
 }
 
 type writtenObject struct {
@@ -35,10 +40,13 @@ func (out *Output) endValue() {
 	if out.indexed > 0 {
 		out.byPos, out.indexed = emptied(out.byPos), 0
 	}
+	if len(out.listed)+len(out.ends) > 0 {
+		out.listed, out.ends = emptied(out.listed), nil
+	}
 }
 
 // emptied keeps only a small map, since clearing one costs as much as it ever held.
-func emptied(m map[value.Pos]int) map[value.Pos]int {
+func emptied[K comparable, V any](m map[K]V) map[K]V {
 	if len(m) > 64 {
 		return nil
 	}
@@ -159,6 +167,15 @@ func (out *Output) writeTarget(target value.Pos, write func()) {
 	out.Expand(int(out.Tokens.Jump(back) - target))
 	out.jumps--
 	delete(out.open, target)
+}
+
+// AtTarget calls write at the next value or, if that is a reference, at its target.
+func (out *Output) AtTarget(write func()) {
+	if out.Tokens.Peek() != value.Ref {
+		write()
+		return
+	}
+	out.writeTarget(out.Tokens.Ref(), func() { out.AtTarget(write) })
 }
 
 // OutOfOrder calls write, which may jump among the tokens from start up to the next one.

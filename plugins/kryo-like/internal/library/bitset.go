@@ -68,7 +68,7 @@ func (javaBitSet) Read(in *graph.Input, c *graph.Class) {
 		in.Corrupt("a BitSet has %d words", n)
 	}
 	in.Scratch = append(in.Scratch[:0], in.Words(n, 8)...)
-	if !in.Unsafe {
+	if in.IsBigEndian() {
 		value.SwapBytes(value.Long, in.Scratch)
 	}
 	if in.Exact {
@@ -76,13 +76,18 @@ func (javaBitSet) Read(in *graph.Input, c *graph.Class) {
 		in.Tokens.Array(value.Long, in.Scratch)
 		return
 	}
+	appendMembers(in, c, in.Scratch)
+}
+
+// appendMembers appends the Seq of the bits that are set in little-endian words.
+func appendMembers(in *graph.Input, c *graph.Class, words []byte) {
 	var members int
-	for _, b := range in.Scratch {
+	for _, b := range words {
 		members += bits.OnesCount8(b)
 	}
 	in.CheckSize(int64(members) * int64(value.Int.TokenSize()))
 	in.Tokens.Seq(c.Semantic, in.Count(int32(members)))
-	for i, b := range in.Scratch {
+	for i, b := range words {
 		in.CheckTokens()
 		for ; b != 0; b &= b - 1 {
 			in.Tokens.Int(int32(8*i + bits.TrailingZeros8(b)))

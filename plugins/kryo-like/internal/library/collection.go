@@ -36,14 +36,15 @@ type extra uint8
 const (
 	noExtra        extra = iota
 	comparator           // a value, before the count
+	anyComparator        // the same, which a semantic stream drops if it is the natural one
 	enumClass            // a class, before the count; the elements are bare ordinals
 	ordering             // a value, after the count
 	componentClass       // a class, after the count
 )
 
-func (e extra) precedesCount() bool { return e == comparator || e == enumClass }
+func (e extra) precedesCount() bool { return e == comparator || e == anyComparator || e == enumClass }
 
-func (e extra) isOrder() bool { return e == comparator || e == ordering }
+func (e extra) isOrder() bool { return e == comparator || e == anyComparator || e == ordering }
 
 func (l collection) Outline() graph.Outline {
 	if l.extra != noExtra || l.single || l.count >= alwaysEmpty {
@@ -118,7 +119,7 @@ func (l collection) readExtra(in *graph.Input, c *graph.Class, keep bool) *graph
 	element := in.Class()
 	switch {
 	case element != nil && l.extra == enumClass && element.Unknown():
-		element.Read(in, element)
+		in.NeedLayout(element)
 	case element == nil || l.extra == enumClass && len(element.Exact.Constants) == 0:
 		in.Corrupt("a %s lacks the class of its elements", c.Name)
 	case keep:
@@ -218,7 +219,7 @@ func (l collection) copyExtra(out *graph.Output, c *graph.Class) *graph.Class {
 // deriveExtra writes the extra that goes with the n elements that come next.
 func (l collection) deriveExtra(out *graph.Output, c *graph.Class, n int) (element *graph.Class) {
 	switch l.extra {
-	case comparator:
+	case comparator, anyComparator:
 		out.Byte(graph.TagNull)
 	case ordering:
 		out.BeginSingleton(out.Named(l.ordering(out, c, n)), nil, "")
@@ -241,7 +242,7 @@ func (l collection) deriveExtra(out *graph.Output, c *graph.Class, n int) (eleme
 // pickEnumMap picks a LinkedHashMap for an EnumMap, which Kryo cannot read back.
 func pickEnumMap(out *graph.Output, _ int) string {
 	if out.StaticType().Name == "java.util.EnumMap" {
-		out.Unsupported("Spark's Kryo cannot read an EnumMap; declare a java.util.Map, or use JavaSerializer")
+		out.Unsupported("Kryo cannot read an EnumMap; declare a java.util.Map, or use JavaSerializer")
 	}
 	return "java.util.LinkedHashMap"
 }

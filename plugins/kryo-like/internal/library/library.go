@@ -1,5 +1,5 @@
-// Package library has the serializers that Spark's Kryo uses for the classes of the JDK,
-// Scala and Spark, and says which class has which.
+// Package library has the serializers that Spark's Kryo, and plain Kryo 4 and 5, use for the
+// classes of the JDK, Scala and Spark, and says which class has which.
 //
 // A class is one row under its full name, in one of the rows_*.go files. What differs between
 // the lines of Scala is a column there, and what differs between Spark's releases comes from
@@ -27,11 +27,14 @@ var (
 	be = binary.BigEndian
 )
 
-// Library is the [graph.Library] of a release of Spark. It must not be changed.
+// Library is the [graph.Library] of a release of Spark, or of a version of plain Kryo. It must not be changed.
 type Library struct {
 	forms    map[string]graph.Form
 	defaults []defaultRow
-	tuples   []string
+	// others picks the form of a class that no default serializer is for. Its layout is nil if it is unknown.
+	others func(class string, layout *value.Class) graph.Form
+	byKind map[value.Kind]string
+	tuples []string
 }
 
 // libraries holds the Library of each release that has been asked for.
@@ -48,30 +51,40 @@ func Of(release *spark.Release) *Library {
 
 func newLibrary(release *spark.Release) *Library {
 	orderings := orderingsOf(release.Scala)
-	rows := slices.Concat(jdkRows(), scalaRows(), scalaCollectionRows(orderings), sparkRows())
+	v := kryo4(comparator)
+	rows := slices.Concat(v.jdkRows(), chillRows(), scalaRows(), scalaCollectionRows(orderings), sparkRows())
 	for _, c := range slices.Concat(release.KryoFirst, release.KryoLast) {
 		if s, ok := bySerializer[c.Serializer]; ok {
 			rows = append(rows, row{c.Name, all, by(s)})
 		}
 	}
 	l := &Library{
-		forms:    make(map[string]graph.Form, len(rows)),
-		defaults: slices.Concat(scalaDefaults(orderings), jdkDefaults()),
-		tuples:   make([]string, value.MaxTuple),
+		forms: formsOf(rows, release.Scala), defaults: slices.Concat(scalaDefaults(orderings), v.jdkDefaults()), others: chillsForm,
+		byKind: map[value.Kind]string{
+			value.None: "scala.None$", value.Some: "scala.Some", value.Date: value.LocalDateClass, value.Bitmap: value.BitmapClass,
+		},
+		tuples: make([]string, value.MaxTuple),
 	}
-	for _, r := range rows {
-		if !includes(r.scala, release.Scala) {
-			continue
-		}
-		known := release.Scala.Class(r.class)
-		r.form.Final, r.form.Family = r.form.Final || known.Final, known.Family
-		r.form.Singleton = r.form.Singleton || isScalaObject(r.class)
-		l.forms[r.class] = r.form
-		if size, ok := r.form.Serializer.(graph.Tuple); ok {
-			l.tuples[size-1] = r.class
+	for class, form := range l.forms {
+		if size, ok := form.Serializer.(graph.Tuple); ok {
+			l.tuples[size-1] = class
 		}
 	}
 	return l
+}
+
+// formsOf returns the forms that the rows have under a line of Scala, by class.
+func formsOf(rows []row, scala spark.Scala) map[string]graph.Form {
+	forms := make(map[string]graph.Form, len(rows))
+	for _, r := range rows {
+		if includes(r.scala, scala) {
+			known := scala.Class(r.class)
+			r.form.Final, r.form.Family = r.form.Final || known.Final, known.Family
+			r.form.Singleton = r.form.Singleton || isScalaObject(r.class)
+			forms[r.class] = r.form
+		}
+	}
+	return forms
 }
 
 // isScalaObject goes by the name that Scala's compiler gives the class of an object.
@@ -88,9 +101,6 @@ func (l *Library) Form(class string) (graph.Form, bool) {
 
 // Default implements [graph.Library].
 func (l *Library) Default(class string, layout *value.Class, supertypes []string) graph.Form {
-	if layout == nil {
-		return formByName(class)
-	}
 	for _, d := range l.defaults {
 		if !slices.ContainsFunc(d.classes, func(parent string) bool { return slices.Contains(supertypes, parent) }) {
 			continue
@@ -101,7 +111,14 @@ func (l *Library) Default(class string, layout *value.Class, supertypes []string
 		}
 		return d.form
 	}
+	return l.others(class, layout)
+}
+
+// chillsForm is that of a class without a default serializer in Spark's Kryo.
+func chillsForm(class string, layout *value.Class) graph.Form {
 	switch {
+	case layout == nil:
+		return formByName(class)
 	case layout.Is(value.IsModule):
 		return moduleForm
 	case layout.Is(value.IsAbstract):
@@ -137,7 +154,5 @@ func (*Library) StandIn(class string, declared value.Type) string {
 
 // Implied implements [graph.Library].
 func (l *Library) Implied() (byKind map[value.Kind]string, tuples []string) {
-	return map[value.Kind]string{
-		value.None: "scala.None$", value.Some: "scala.Some", value.Date: value.LocalDateClass, value.Bitmap: value.BitmapClass,
-	}, l.tuples
+	return l.byKind, l.tuples
 }

@@ -11,7 +11,7 @@ import (
 func TestEachClassHasOneRowForEachScala(t *testing.T) {
 	for _, scala := range []spark.Scala{scala212, scala213} {
 		seen := map[string]bool{}
-		for _, r := range slices.Concat(jdkRows(), scalaRows(), scalaCollectionRows(nil), sparkRows()) {
+		for _, r := range slices.Concat(kryo4(comparator).jdkRows(), chillRows(), scalaRows(), scalaCollectionRows(nil), sparkRows()) {
 			if !includes(r.scala, scala) {
 				continue
 			}

@@ -13,15 +13,10 @@ func (optional) Read(in *graph.Input, c *graph.Class) {
 	in.Tokens.Object(c.Exact, len(c.Fields))
 	number, isPresent := &c.Fields[1], in.Bool()
 	in.Tokens.Bool(isPresent)
-	switch {
-	case isPresent:
+	if isPresent {
 		in.Field(number)
-	case number.Bare == value.Int:
-		in.Tokens.Int(0)
-	case number.Bare == value.Long:
-		in.Tokens.Long(0)
-	default:
-		in.Tokens.Double(0)
+	} else {
+		in.Zero(number.Bare)
 	}
 }
 

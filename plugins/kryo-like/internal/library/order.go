@@ -11,7 +11,7 @@ import (
 
 // sorted returns the form of a collection that holds its order. Its fields are those of the object
 // that a semantic stream has for one with a custom order, since a Seq or Map would lose that.
-func sorted(c collection) graph.Form { return withFields(c, "comparator elements") }
+func sorted(s graph.Serializer) graph.Form { return withFields(s, "comparator elements") }
 
 // orderingsOf returns the Scala objects that order the basic types, by the class of those.
 func orderingsOf(scala spark.Scala) map[string]string {
@@ -54,10 +54,37 @@ func (l collection) hasCustomOrder(in *graph.Input) bool {
 	}
 	order := in.Class()
 	in.Src.Rewind(start)
-	if order == nil {
-		return false
+	if order == nil || l.extra == anyComparator {
+		return isCustom(order)
 	}
 	return l.extra == comparator || !strings.HasPrefix(order.Name, "scala.") || !collect.IsNatural(order.Name)
+}
+
+func isCustom(comparator *graph.Class) bool {
+	return comparator != nil && !collect.IsNatural(comparator.Name)
+}
+
+// laterComparator is the [graph.Order] of Kryo 5's sorted collections. Its tokens are those of a collection's extra.
+type laterComparator struct{}
+
+func (laterComparator) Read(in *graph.Input, c *graph.Class, read func()) {
+	start := in.Src.Offset()
+	order := in.Class()
+	in.Src.Rewind(start)
+	switch {
+	case in.Exact:
+		in.Tokens.Note(c.Name, 2)
+		read()
+	case isCustom(order):
+		in.Tokens.Object(c.Exact, 2)
+		read()
+	default:
+		in.Discard(read)
+	}
+}
+
+func (laterComparator) Open(out *graph.Output, c *graph.Class) bool {
+	return out.OpenNote(c, 2) || openOrdered(out, c)
 }
 
 // openOrdered opens the object of a collection with a custom order, if one comes next.

@@ -95,6 +95,11 @@ func nullAsString(form graph.Form) graph.Form {
 	return form
 }
 
+func nullAsZero(form graph.Form) graph.Form {
+	form.Null = graph.NullAsZero
+	return form
+}
+
 // picker returns the class to write a collection of n elements as.
 type picker func(out *graph.Output, n int) string
 

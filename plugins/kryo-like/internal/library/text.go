@@ -54,18 +54,27 @@ func (utf8String) Write(out *graph.Output, c *graph.Class) {
 type uuidSerializer struct{}
 
 func (uuidSerializer) Read(in *graph.Input, c *graph.Class) {
-	var id uuid.UUID
-	be.PutUint64(id[:8], uint64(in.Long(false)))
-	be.PutUint64(id[8:], uint64(in.Long(false)))
-	in.Tokens.Text(c.Exact, id.String())
+	appendUUID(in, c, in.Long(false), in.Long(false))
 }
 
 func (uuidSerializer) Write(out *graph.Output, c *graph.Class) {
+	high, low := nextUUID(out, c)
+	out.Long(high, false)
+	out.Long(low, false)
+}
+
+func appendUUID(in *graph.Input, c *graph.Class, high, low int64) {
+	var id uuid.UUID
+	be.PutUint64(id[:8], uint64(high))
+	be.PutUint64(id[8:], uint64(low))
+	in.Tokens.Text(c.Exact, id.String())
+}
+
+func nextUUID(out *graph.Output, c *graph.Class) (high, low int64) {
 	s := nextText(out, c)
 	id, err := uuid.ParseBytes(s)
 	if err != nil {
 		out.Unsupported("%.80q is not a UUID", s)
 	}
-	out.Long(int64(be.Uint64(id[:8])), false)
-	out.Long(int64(be.Uint64(id[8:])), false)
+	return int64(be.Uint64(id[:8])), int64(be.Uint64(id[8:]))
 }

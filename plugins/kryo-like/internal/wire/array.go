@@ -39,7 +39,7 @@ func (in *Input) Primitives(k value.Kind, n int, keep func(elements []byte) []by
 				in.Corrupt("a boolean is %d", b)
 			}
 		}
-	case in.Unsafe:
+	case !in.IsBigEndian():
 		keep(in.Words(n, k.Width()))
 	default:
 		value.SwapBytes(k, keep(in.Words(n, k.Width())))
@@ -98,22 +98,27 @@ func (out *Output) Array(k value.Kind, data []byte) {
 		}
 	default:
 		out.Bytes(data)
-		toSafe(k, out.Buf[start:])
+		out.toSafe(k, out.Buf[start:])
+		for at := start; out.chunks.open > 0 && at < len(out.Buf); at += k.Width() {
+			out.KeepWhole(at, k.Width())
+		}
 	}
 }
 
 // toSafe turns little-endian elements of a fixed width into the safe encoding, in place.
-func toSafe(k value.Kind, b []byte) {
+func (e Encoding) toSafe(k value.Kind, b []byte) {
 	switch k {
 	case value.Double:
 		for ; len(b) >= 8; b = b[8:] {
-			be.PutUint64(b, safeDouble(le.Uint64(b)))
+			le.PutUint64(b, e.ordered(safeDouble(le.Uint64(b)), 8))
 		}
 	case value.Float:
 		for ; len(b) >= 4; b = b[4:] {
-			be.PutUint32(b, safeFloat(le.Uint32(b)))
+			le.PutUint32(b, uint32(e.ordered(uint64(safeFloat(le.Uint32(b))), 4)))
 		}
 	default:
-		value.SwapBytes(k, b)
+		if e.IsBigEndian() {
+			value.SwapBytes(k, b)
+		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 type Input struct {
 	Src    format.Buffer
 	Tokens *value.Writer
-	Unsafe bool
+	Encoding
 	Limits value.Limits
 	// Advice follows each report of corrupt or truncated input.
 	Advice string
@@ -80,6 +80,9 @@ func (in *Input) fill(n int) {
 		err = sdk.ErrTruncated.At(in.Start, "the input ends after %d bytes of the value that starts here; %s",
 			in.Src.Offset()+int64(in.Src.Buffered())-in.Start, in.Advice)
 	}
+	if errors.Is(err, ErrEndOfChunks) {
+		in.Corrupt("a field's value goes on past its chunks")
+	}
 	if err != nil {
 		panic(failure{err})
 	}
@@ -121,7 +124,7 @@ func (in *Input) Bool() bool {
 // Fixed16 reads two bytes, like readShort and readChar.
 func (in *Input) Fixed16() int16 {
 	v := le.Uint16(in.Bytes(2))
-	if !in.Unsafe {
+	if in.IsBigEndian() {
 		v = bits.ReverseBytes16(v)
 	}
 	return int16(v)
@@ -130,7 +133,7 @@ func (in *Input) Fixed16() int16 {
 // Fixed32 reads four bytes, like readInt() and, as their bits, readFloat.
 func (in *Input) Fixed32() int32 {
 	v := le.Uint32(in.Bytes(4))
-	if !in.Unsafe {
+	if in.IsBigEndian() {
 		v = bits.ReverseBytes32(v)
 	}
 	return int32(v)
@@ -139,7 +142,7 @@ func (in *Input) Fixed32() int32 {
 // Fixed64 reads eight bytes, like readLong() and, as their bits, readDouble.
 func (in *Input) Fixed64() int64 {
 	v := le.Uint64(in.Bytes(8))
-	if !in.Unsafe {
+	if in.IsBigEndian() {
 		v = bits.ReverseBytes64(v)
 	}
 	return int64(v)
@@ -159,6 +162,35 @@ func (in *Input) VarInt() uint32 {
 			return v
 		}
 	}
+}
+
+// A flagged varint has the flag and six bits in its first byte, and the other bits in a varint after it.
+const (
+	flagBit = TopBit
+	moreBit = 0x40
+)
+
+// Flagged reads a flagged varint, like readVarIntFlag.
+func (in *Input) Flagged() (flag bool, v int64) {
+	first := in.Byte()
+	v = int64(first & (moreBit - 1))
+	if first&moreBit != 0 {
+		v |= int64(in.VarInt()) << 6
+	}
+	return first&flagBit != 0, v
+}
+
+// ShortFlagged is [ShortVarint] for a flagged one.
+func ShortFlagged(word uint64) (flag bool, v uint64, size int) {
+	flag, v = word&flagBit != 0, word&(moreBit-1)
+	if word&moreBit == 0 {
+		return flag, v, 1
+	}
+	rest, size := ShortVarint(word>>8 | TopBit<<56)
+	if size == 0 {
+		return false, 0, 0
+	}
+	return flag, v | rest<<6, 1 + size
 }
 
 // ShortVarint returns the varint that the bytes of a little-endian word begin with, and

@@ -14,10 +14,11 @@ import (
 type Output struct {
 	Tokens value.Reader
 	Buf    []byte
-	Unsafe bool
+	Encoding
 	Limits value.Limits
 	// Scratch is free for any use between two writes.
 	Scratch []byte
+	chunks  chunks
 }
 
 // Fail ends the value with an error, or with the one that broke its tokens.
@@ -56,34 +57,39 @@ func (out *Output) Bool(v bool) {
 }
 
 // Fixed16 writes two bytes, like writeShort and writeChar.
-func (out *Output) Fixed16(v int16) {
-	if out.Unsafe {
-		out.Buf = le.AppendUint16(out.Buf, uint16(v))
-	} else {
-		out.Buf = be.AppendUint16(out.Buf, uint16(v))
-	}
-}
+func (out *Output) Fixed16(v int16) { out.number(value.Short, Fixed, uint64(v)) }
 
 // Fixed32 writes four bytes, like writeInt(v) and, from its bits, writeFloat.
-func (out *Output) Fixed32(v int32) {
-	if out.Unsafe {
-		out.Buf = le.AppendUint32(out.Buf, uint32(v))
-	} else {
-		out.Buf = be.AppendUint32(out.Buf, uint32(v))
-	}
-}
+func (out *Output) Fixed32(v int32) { out.number(value.Int, Fixed, uint64(v)) }
 
 // Fixed64 writes eight bytes, like writeLong(v) and, from its bits, writeDouble.
-func (out *Output) Fixed64(v int64) {
-	if out.Unsafe {
-		out.Buf = le.AppendUint64(out.Buf, uint64(v))
-	} else {
-		out.Buf = be.AppendUint64(out.Buf, uint64(v))
-	}
-}
+func (out *Output) Fixed64(v int64) { out.number(value.Long, Fixed, uint64(v)) }
 
 // VarInt writes a varint in both encodings, like writeVarInt(v, true).
-func (out *Output) VarInt(v uint32) { out.Buf = binary.AppendUvarint(out.Buf, uint64(v)) }
+func (out *Output) VarInt(v uint32) {
+	start := len(out.Buf)
+	out.Buf = binary.AppendUvarint(out.Buf, uint64(v))
+	out.KeepWhole(start, len(out.Buf)-start)
+}
+
+// Flagged writes a flagged varint, like writeVarIntFlag.
+func (out *Output) Flagged(flag bool, v uint32) {
+	start := len(out.Buf)
+	out.Buf = AppendFlagged(out.Buf, flag, v)
+	out.KeepWhole(start, len(out.Buf)-start)
+}
+
+// AppendFlagged appends a flagged varint.
+func AppendFlagged(dst []byte, flag bool, v uint32) []byte {
+	first := byte(v) & (moreBit - 1)
+	if flag {
+		first |= flagBit
+	}
+	if v < moreBit {
+		return append(dst, first)
+	}
+	return binary.AppendUvarint(append(dst, first|moreBit), uint64(v>>6))
+}
 
 // Int writes an int, like writeInt(v, optimizePositive).
 func (out *Output) Int(v int32, optimizePositive bool) {
@@ -114,9 +120,10 @@ func (out *Output) number(k value.Kind, w IntEncoding, v uint64) {
 	if room := out.Buf[end : end+MaxNumberSize]; out.Unsafe {
 		le.PutUint64(room, v)
 	} else {
-		size = PutSafe(room, k, w, v)
+		size = out.PutSafe(room, k, w, v)
 	}
 	out.Buf = out.Buf[:end+size]
+	out.KeepWhole(end, size)
 }
 
 // MaxNumberSize is that of the longest varint.
@@ -144,7 +151,7 @@ func safeDouble(v uint64) uint64 {
 
 // PutSafe puts a primitive of kind k into dst in the safe encoding, from the low bytes of v,
 // and returns its size. It may overwrite MaxNumberSize bytes.
-func PutSafe(dst []byte, k value.Kind, w IntEncoding, v uint64) (size int) {
+func (e Encoding) PutSafe(dst []byte, k value.Kind, w IntEncoding, v uint64) (size int) {
 	switch {
 	case k == value.Long && w == ZigZag:
 		return putVarint(dst, v<<1^uint64(int64(v)>>63))
@@ -159,8 +166,16 @@ func PutSafe(dst []byte, k value.Kind, w IntEncoding, v uint64) (size int) {
 	case k == value.Float:
 		v = uint64(safeFloat(uint32(v)))
 	}
-	be.PutUint64(dst, v<<(64-8*k.Width()))
+	le.PutUint64(dst, e.ordered(v, k.Width()))
 	return k.Width()
+}
+
+// ordered returns the little-endian word that begins with the bytes of a number of this width.
+func (e Encoding) ordered(v uint64, width int) uint64 {
+	if e.IsBigEndian() {
+		return bits.ReverseBytes64(v << (64 - 8*width))
+	}
+	return v
 }
 
 // putVarint is the reverse of [ShortVarint]. A ninth byte carries eight bits.

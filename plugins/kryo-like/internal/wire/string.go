@@ -9,13 +9,11 @@ import (
 	"github.com/blockserde/blockserde/sdk/format/jtext"
 )
 
-// A string of 2 to 63 ASCII characters is those, with the top bit set on the
-// last. Any other starts with its UTF-16 length plus one: six bits in a byte that
-// has the top bit set, and then a varint if the next bit is set too.
+// A short string of two or more ASCII characters is those, with the top bit set on the
+// last. Any other starts with its UTF-16 length plus one, as a varint whose flag is set.
 const (
 	TopBit     = 0x80
 	topBits    = 0x8080808080808080
-	moreBit    = 0x40
 	NullString = TopBit
 
 	// UTF-8 without characters of four bytes is the same in the JVM's form.
@@ -74,11 +72,7 @@ func (in *Input) asciiLength() int {
 }
 
 func (in *Input) countedText() ([]byte, bool) {
-	first := in.Byte()
-	length := int64(first & (moreBit - 1))
-	if first&moreBit != 0 {
-		length |= int64(in.VarInt()) << 6
-	}
+	_, length := in.Flagged()
 	if length == 0 {
 		return nil, false
 	}
@@ -129,10 +123,14 @@ func (out *Output) String(s string) { out.Text([]byte(s)) }
 
 // Text writes a string in the shorter of its forms.
 func (out *Output) Text(s []byte) {
-	if len(s) < minShortASCII || len(s) > maxShortASCII || !jtext.IsASCII(s) {
+	if len(s) < minShortASCII || len(s) > maxShortASCII || out.ShortASCII && len(s) > ShortWindow || !jtext.IsASCII(s) {
 		out.CountedText(s)
 		return
 	}
+	out.ascii(s)
+}
+
+func (out *Output) ascii(s []byte) {
 	out.Buf = append(out.Buf, s...)
 	out.Buf[len(out.Buf)-1] |= TopBit
 }
@@ -148,13 +146,11 @@ func (out *Output) CountedText(s []byte) {
 		}
 		s = out.Scratch
 	}
-	if length := uint32(units + 1); length < moreBit {
-		out.Byte(TopBit | byte(length))
-	} else {
-		out.Byte(TopBit | moreBit | byte(length))
-		out.VarInt(length >> 6)
-	}
+	out.Flagged(true, uint32(units+1))
 	out.Bytes(s)
+	if out.chunks.open > 0 {
+		out.keepCharactersWhole(len(s))
+	}
 }
 
 // basicUnits counts the UTF-16 units of s, if its bytes are the same in the JVM's form.
@@ -173,8 +169,12 @@ func basicUnits(s []byte) (units int, ok bool) {
 }
 
 // EncodeName returns a class's name as a string's bytes.
-func EncodeName(name string) []byte {
-	var out Output
-	out.String(strings.ToValidUTF8(name, "?"))
+func (e Encoding) EncodeName(name string) []byte {
+	out, text := Output{Encoding: e}, []byte(strings.ToValidUTF8(name, "?"))
+	if e.ShortASCII && len(text) >= minShortASCII && jtext.IsASCII(text) {
+		out.ascii(text)
+	} else {
+		out.Text(text)
+	}
 	return out.Buf
 }

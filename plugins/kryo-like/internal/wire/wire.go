@@ -7,10 +7,20 @@ package wire
 
 import "encoding/binary"
 
-var (
-	le = binary.LittleEndian
-	be = binary.BigEndian
-)
+var le = binary.LittleEndian
+
+// Encoding is the form of numbers and strings. The zero value is Kryo 4's safe one.
+type Encoding struct {
+	// Unsafe gives ints and longs a fixed width, and all numbers the bytes that they have in memory.
+	Unsafe bool
+	// LittleEndian is the order of the numbers that have a fixed width.
+	LittleEndian bool
+	// ShortASCII tells that a string has the ASCII form only up to 32 characters, and a class's name at any length.
+	ShortASCII bool
+}
+
+// IsBigEndian reports whether numbers of a fixed width start with their highest byte.
+func (e Encoding) IsBigEndian() bool { return !e.Unsafe && !e.LittleEndian }
 
 // IntEncoding is how the safe encoding writes an int or a long. The unsafe one has only Fixed.
 type IntEncoding uint8

@@ -1,0 +1,95 @@
+package com.example.kryo;
+
+import com.esotericsoftware.kryo.Kryo;
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
+import com.esotericsoftware.kryo.serializers.CompatibleFieldSerializer;
+import com.example.kryo.Model.*;
+import java.io.*;
+import java.nio.file.*;
+import java.util.*;
+
+/**
+ * Runs whichever Kryo is on the class path. A stream is a file named CASE.MODE.
+ *
+ * <pre>
+ * write DIR     writes the catalogue in each mode, with Java serialization as the mode "java"
+ * rewrite DIR   reads each stream, and writes what it has read to a file with ".again" added, or else why not to ".error"
+ * </pre>
+ */
+public final class Main {
+  private static final List<String> MODES = List.of("refs", "norefs", "refs-registered", "norefs-registered", "refs-compatible", "norefs-compatible");
+
+  public static void main(String[] args) throws Exception {
+    Path dir = Path.of(args[1]);
+    if (args[0].equals("write")) write(dir);
+    else rewrite(dir);
+  }
+
+  private static Kryo kryo(String mode) {
+    Kryo kryo = new Kryo();
+    kryo.setRegistrationRequired(false);
+    kryo.setReferences(mode.startsWith("refs"));
+    if (mode.endsWith("compatible")) kryo.setDefaultSerializer(CompatibleFieldSerializer.class);
+    if (mode.endsWith("registered")) {
+      for (Class<?> c : List.of(Point.class, ArrayList.class, Color.class, Operation.class, int[].class, EnumSet.class)) kryo.register(c);
+      kryo.register(Order.class, 300);
+      kryo.register(HashMap.class, 17);
+      kryo.register(Line.class);
+      kryo.register(Dog.class);
+    }
+    return kryo;
+  }
+
+  private static byte[] encode(String mode, List<Object> values) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    if (mode.equals("java")) {
+      try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+        for (Object value : values) {
+          out.writeObject(value);
+          out.reset();
+        }
+      }
+    } else {
+      Kryo kryo = kryo(mode);
+      try (Output out = new Output(bytes)) {
+        for (Object value : values) kryo.writeClassAndObject(out, value);
+      }
+    }
+    return bytes.toByteArray();
+  }
+
+  private static List<Object> decode(String mode, byte[] bytes) {
+    Kryo kryo = kryo(mode);
+    List<Object> values = new ArrayList<>();
+    for (Input in = new Input(bytes); in.position() < bytes.length; ) values.add(kryo.readClassAndObject(in));
+    return values;
+  }
+
+  /** Leaves out what cannot be written: a cycle without references, a record under Kryo 4, an Optional under Java. */
+  private static void write(Path dir) throws Exception {
+    for (var entry : new Catalogue().cases.entrySet()) {
+      List<String> modes = new ArrayList<>(MODES);
+      modes.add("java");
+      for (String mode : modes) {
+        if (entry.getKey().equals("cycle") && mode.startsWith("norefs")) continue;
+        try {
+          Files.write(dir.resolve(entry.getKey() + "." + mode), encode(mode, entry.getValue()));
+        } catch (NotSerializableException | RuntimeException e) {
+          System.out.println(entry.getKey() + "." + mode + ": " + e.toString().lines().findFirst().get());
+        }
+      }
+    }
+  }
+
+  private static void rewrite(Path dir) throws IOException {
+    for (File file : dir.toFile().listFiles()) {
+      String mode = file.getName().split("\\.")[1];
+      try {
+        Files.write(Path.of(file + ".again"), encode(mode, decode(mode, Files.readAllBytes(file.toPath()))));
+      } catch (RuntimeException e) {
+        Files.writeString(Path.of(file + ".error"), e.toString());
+      }
+    }
+  }
+}

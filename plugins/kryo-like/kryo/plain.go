@@ -1,0 +1,108 @@
+package kryo
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/blockserde/blockserde/plugins/kryo-like/internal/graph"
+	"github.com/blockserde/blockserde/plugins/kryo-like/internal/library"
+	"github.com/blockserde/blockserde/plugins/kryo-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
+)
+
+// dialect is new Kryo() in one version of Kryo. None of Spark's defaults reaches it.
+type dialect struct {
+	class, shortName, title string
+	// config has the version's switches, and its default for references.
+	config graph.Config
+	// compatible is the format of its CompatibleFieldSerializer.
+	compatible graph.FieldFormat
+	// registered are the classes that it gives ids to, from 0.
+	registered []string
+	library    func() *library.Library
+}
+
+var dialects = []*dialect{
+	{
+		class: "io.github.blockserde.Kryo4Serializer", shortName: "kryo4", title: "Kryo 4",
+		config:     graph.Config{References: true},
+		compatible: graph.Chunked,
+		registered: []string{"int", value.StringClass, "float", "boolean", "byte", "char", "short", "long", "double", "void"},
+		library:    library.Kryo4,
+	},
+	{
+		class: "io.github.blockserde.Kryo5Serializer", shortName: "kryo5", title: "Kryo 5",
+		config:     graph.Config{Encoding: wire.Encoding{LittleEndian: true, ShortASCII: true}, UntrackedEnums: true, Generics: true},
+		compatible: graph.Tagged,
+		registered: []string{"int", value.StringClass, "float", "boolean", "byte", "char", "short", "long", "double"},
+		library:    library.Kryo5,
+	},
+}
+
+// The values of defaultSerializerKey.
+const (
+	fieldSerializer      = "FieldSerializer"
+	compatibleSerializer = "CompatibleFieldSerializer"
+)
+
+func (o options) newPlain(d *dialect, conf sdk.Conf) (_ sdk.Serializer, err error) {
+	c := d.config
+	c.Library, c.Layouts, c.Serializers = d.library(), map[string]*value.Class{}, maps.Clone(o.serializers)
+	c.RegistrationRequired, err = conf.Bool(requiredKey, false)
+	if err != nil {
+		return nil, err
+	}
+	c.References, err = conf.Bool(referencesKey, c.References)
+	if err != nil {
+		return nil, err
+	}
+	otherSerializer := compatibleSerializer
+	switch name := value.SimpleName(conf.Get(defaultSerializerKey, fieldSerializer)); {
+	case strings.EqualFold(name, compatibleSerializer):
+		c.Fields, otherSerializer = d.compatible, fieldSerializer
+	case !strings.EqualFold(name, fieldSerializer):
+		return nil, conf.Invalid(defaultSerializerKey, "must be "+fieldSerializer+" or "+compatibleSerializer)
+	}
+	c.Registry = graph.NewRegistry(d.registered...)
+	if err := o.registerPlain(&c, conf); err != nil {
+		return nil, err
+	}
+	idSettings := classesKey + " and " + registratorKey
+	c.Hints = graph.Hints{
+		Registry:   fmt.Sprintf("the table of %s, with %d classes from the configuration", d.title, c.Registry.Len()-len(d.registered)),
+		IDSettings: idSettings,
+		Corrupt: fmt.Sprintf("if the writer had other settings, try %s=%t, %s=%s or another version than %s",
+			referencesKey, !c.References, defaultSerializerKey, otherSerializer, d.shortName),
+		UnknownID: fmt.Sprintf("set %s as the writer had them, or try %s=%t", idSettings, referencesKey, !c.References),
+
+		ReferencesKey: referencesKey, RequiredKey: requiredKey, ClassesKey: classesKey, RegistratorKey: registratorKey,
+	}
+	return graph.New(c)
+}
+
+// registerPlain registers the listed classes, each of which may have "=ID" after it, and then the registrators'.
+func (o options) registerPlain(c *graph.Config, conf sdk.Conf) error {
+	fixed := c.Registry.Len()
+	for _, item := range conf.List(classesKey) {
+		class, id, hasID := strings.Cut(strings.ReplaceAll(item, ":", "="), "=")
+		r := sdk.Registration{Class: strings.TrimSpace(class)}
+		r.ID, _ = strconv.Atoi(strings.TrimSpace(id))
+		if hasID && r.ID == 0 {
+			return conf.Invalid(classesKey, fmt.Sprintf("registers %q with the id %q, which must be from %d to %d", class, id, fixed, graph.MaxID))
+		}
+		if reason := o.apply(c, r, fixed); reason != "" {
+			return conf.Invalid(classesKey, fmt.Sprintf("registers %q %s", r.Class, reason))
+		}
+	}
+	for _, r := range conf.Registrations() {
+		if reason := o.apply(c, r, fixed); reason != "" {
+			return conf.Invalid(registratorKey, fmt.Sprintf("registers %q %s", r.Class, reason))
+		}
+	}
+	c.Registry.Share("java.util.RegularEnumSet", "java.util.EnumSet")
+	c.Registry.Share("java.util.JumboEnumSet", "java.util.EnumSet")
+	return nil
+}
