@@ -2,6 +2,8 @@ package host_test
 
 import (
 	"bytes"
+	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -193,5 +195,30 @@ func TestMarshalersInRows(t *testing.T) {
 	}
 	if diff := cmp.Diff(rows, readValues[row](t, env, block, schema), routeComparers); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// A closure's state is registered under its function's name, so it keeps the forms of a tagged struct.
+func TestStoredStateOpens(t *testing.T) {
+	const closure = "aced00057372000c7363616c612e5475706c653201fbddcd22e7347a0200024c00025f317400124c6a6176612f6c616e672f4f626a6563743b4c0002" +
+		"5f3271007e0001787074000a746573742e616c61726d7372000a746573742e616c61726d00000000000000010200054a00056c6576656c4900017849" +
+		"0001795b0007676174657761797400025b424c000674617267657471007e0001787000000000000000040000000100000002757200025b42acf317f8" +
+		"060854e00200007870000000040a00000170"
+	const kryo = "0100746573742e616c6172ed0101050a0000010400000000000000000100000002000000"
+	type alarm struct {
+		waypoint
+		Level   slog.Level
+		Gateway net.IP
+		Target  *waypoint
+	}
+	ctx, env := t.Context(), linkedEnv(t, nil)
+	want, embedded := alarm{waypoint{1, 2}, slog.LevelWarn, net.IP{10, 0, 0, 1}, nil}, cmp.AllowUnexported(alarm{})
+	must(0, jvm.RegisterFunc(env.Manager().Types(), "test.alarm", func(_ context.Context, a alarm, _ int) (alarm, error) { return a, nil }))
+	state := must(host.UnmarshalClosure[int, alarm](ctx, env, must(hex.DecodeString(closure))))
+	if diff := cmp.Diff(want, must(state(ctx, 0)), embedded); diff != "" {
+		t.Error(diff)
+	}
+	if got := hex.EncodeToString(must(host.Marshal(ctx, env.Manager(), want, withKryo))); got != kryo {
+		t.Errorf("Kryo's bytes are now %s", got)
 	}
 }

@@ -103,7 +103,7 @@ func (p *plans) deriveLayout(s *structure, layout *value.Class) (err error) {
 		if m.owner == s {
 			declared := m.declared
 			if declared.Name == "" {
-				declared = p.resolveMember(&m, m.written)
+				declared = p.resolverOf(&m).resolve(m.goType, m.written)
 			}
 			if declared.Name == "" {
 				declared.Name = value.ObjectClass

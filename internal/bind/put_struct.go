@@ -154,7 +154,7 @@ func (c *compiler) addSlots(w *structWriter, s *structure, as value.Type) *failu
 			f = c.addMember(w, m, slot.Field)
 		default:
 			declared := m.writtenType(c.FieldType(as, w.class.Name, slot, value.Type{}))
-			f = c.addMember(w, m, &value.Field{Type: c.resolveMember(m, declared)})
+			f = c.addMember(w, m, &value.Field{Type: c.resolverOf(m).resolve(m.goType, declared)})
 		}
 		if f != nil {
 			return f

@@ -28,8 +28,11 @@ func (p *plans) resolve(t reflect.Type, declared value.Type) value.Type {
 	return resolver{plans: p}.resolve(t, declared)
 }
 
-func (p *plans) resolveMember(m *member, declared value.Type) value.Type {
-	return resolver{p, !m.owner.untagged}.resolve(m.goType, declared)
+func (p *plans) resolverOf(m *member) resolver { return resolver{p, !m.owner.untagged} }
+
+// usesMarshaler reports whether t goes by its marshaler where nothing is declared.
+func (p resolver) usesMarshaler(t reflect.Type) bool {
+	return p.marshaler(t) != nil && (!p.byKind || t.Kind() == reflect.Struct || p.category(t) == catNone)
 }
 
 // resolve returns the type that a Go value of type t is written as, where the
@@ -45,7 +48,7 @@ func (p resolver) resolve(t reflect.Type, declared value.Type, outer ...reflect.
 	switch m := p.marshaler(t); {
 	case m.writes(declared):
 		return declared
-	case m != nil && declared.IsAny() && (!p.byKind || t.Kind() == reflect.Struct || p.category(t) == catNone):
+	case declared.IsAny() && p.usesMarshaler(t):
 		return m.as
 	}
 	outer = append(outer, t)

@@ -132,11 +132,20 @@ func describeLayout(class *value.Class, untagged map[string]bool) string {
 			return fmt.Sprintf("%s(%s)", text, strings.Join(strings.Fields(class.Wire), ""))
 		}
 		text += fmt.Sprintf(" %q:%s", slot.Field.Name, describeType(slot.Field.Type, untagged))
-		if slot.Field.Final {
+		if slot.Field.Final && !isWellKnown(slot.Field.Type) {
 			text += "!"
 		}
 	}
 	return text
+}
+
+// isWellKnown reports whether a type is one of the data model's, or an array of one. Whether
+// that is final is for the serializer to know, and varies with Scala's version.
+func isWellKnown(t value.Type) bool {
+	for t.IsArray() {
+		t = t.Arg(0)
+	}
+	return t.Kind() != value.Object
 }
 
 func describeType(t value.Type, untagged map[string]bool) string {
@@ -148,6 +157,9 @@ func describeType(t value.Type, untagged map[string]bool) string {
 	}
 	text := cmp.Or(t.Name, value.ObjectClass)
 	for _, arg := range t.Args {
+		if arg.IsPrimitive() {
+			arg = value.Box(arg.Kind()) // as a class file has it
+		}
 		text += "<" + describeType(arg, untagged) + ">"
 	}
 	return text

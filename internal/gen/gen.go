@@ -1,5 +1,6 @@
 // Package gen prints Go types for JVM classes, with the tags of package jvm. Names come
 // from class files that anyone may have made, so none reaches the source unescaped.
+// For the other direction, it runs package javasource within a user's Go package.
 package gen
 
 import (

@@ -34,15 +34,15 @@ func Class(t reflect.Type) string {
 	if t.Name() == "" {
 		return "anonymous.Struct_" + hash(shape(t))
 	}
-	return packageName(t) + "." + typeName(t)
-}
-
-func packageName(t reflect.Type) string {
 	// A command's import path is "main" in its binary, and its folder's under go test.
 	if strings.HasPrefix(t.String(), "main.") {
-		return "main"
+		return "main." + typeName(t)
 	}
-	path := strings.Split(t.PkgPath(), "/")
+	return packageName(t.PkgPath()) + "." + typeName(t)
+}
+
+func packageName(importPath string) string {
+	path := strings.Split(importPath, "/")
 	domain := strings.Split(path[0], ".")
 	slices.Reverse(domain)
 	parts := slices.Concat(domain, path[1:])
