@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -142,7 +143,8 @@ func TestChangedStruct(t *testing.T) {
 		if _, err := reread[waypoint](t, env, grown{}, withJava); err == nil || !strings.Contains(err.Error(), "lacks the field w") {
 			t.Errorf("with one field less: got %v", err)
 		}
-		_, moved := reread[[][]grown](t, env, points, withKryo)
+		block := bytes.NewReader(writeValues(t, env, slices.Repeat(points[0], 1000), withKryo))
+		_, moved := gather(host.Read[grown](t.Context(), env.Manager(), host.BlockID{}, block, withKryo))
 		type waypoint grown
 		_, changed := reread[[][]waypoint](t, env, points, withKryo)
 		for _, err := range []error{moved, changed} {

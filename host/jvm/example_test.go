@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/netip"
 
 	"github.com/blockserde/blockserde/host"
 	"github.com/blockserde/blockserde/host/config"
@@ -53,6 +54,24 @@ func Example() {
 	check(err)
 	fmt.Println(basket.Items[0].SKU, basket.Coupon.Value)
 	// Output: tea 10
+}
+
+type Reading struct {
+	Sensor netip.Addr
+	Values []struct{ Low, High float64 }
+}
+
+func Example_withoutTags() {
+	env := newEnv()
+	defer env.Close()
+	data, err := host.Marshal(ctx, env.Manager(), Reading{Sensor: netip.IPv6Loopback()})
+	check(err)
+
+	object, err := host.Unmarshal[*jvm.Object](ctx, env.Manager(), data)
+	check(err)
+	sensor, _ := object.Get("sensor")
+	fmt.Println(object.Class, sensor)
+	// Output: com.github.blockserde.blockserde.host.jvm_test.Reading ::1
 }
 
 func ExampleObject() {
