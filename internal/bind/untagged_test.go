@@ -90,7 +90,7 @@ func TestFingerprintCoversTheEnumsWithin(t *testing.T) {
 
 func TestUntaggedClass(t *testing.T) {
 	type keywords struct {
-		Class, Class_    string //nolint:revive,staticcheck // the name that Class would get
+		Class, Class_    string //nolint:revive // the name that Class would get
 		SerialVersionUID int8
 	}
 	both(t, namedSetup(), keywords{"a", "b", 1}, `keywords(3) "b" "a" 1b`)
@@ -152,7 +152,7 @@ func TestLenientReading(t *testing.T) {
 	type narrow struct {
 		Kept   *spot
 		Name   string
-		UserId int64 `jvm:"user_id"` //nolint:revive,staticcheck // another spelling
+		UserId int64 `jvm:"user_id"` //nolint:revive // another spelling
 		New    bool
 	}
 	shared := &spot{1, 2}

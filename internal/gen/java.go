@@ -67,7 +67,7 @@ func goTool(ctx context.Context, args ...string) ([]byte, error) {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, errors.New("Java source is made with the go tool, which is not on the PATH") //nolint:staticcheck // a name
+		return nil, errors.New("the go tool, which makes the Java source, is not on the PATH")
 	case err != nil:
 		return nil, fmt.Errorf("go %s: %w\n%s", args[0], err, strings.TrimSpace(stderr.String()+stdout.String()))
 	}
