@@ -11,8 +11,6 @@ import (
 	"github.com/blockserde/blockserde/internal/settings/secret"
 	"github.com/blockserde/blockserde/internal/settings/spelling"
 	"github.com/blockserde/blockserde/internal/stage"
-	"github.com/blockserde/blockserde/plugins/java-like/java"
-	"github.com/blockserde/blockserde/plugins/kryo-like/kryo"
 	"github.com/blockserde/blockserde/sdk"
 )
 
@@ -22,12 +20,8 @@ const (
 	limitsPrefix = "spark.blockserde.limits."
 )
 
-var builtIn = sync.OnceValue(func() []sdk.Class { return append([]sdk.Class{java.Class()}, kryo.Classes()...) })
-
 // catalog is the classes that a name can stand for. The first that has it wins.
 type catalog []sdk.Class
-
-func newCatalog(own []sdk.Class) catalog { return slices.Concat(own, builtIn()) }
 
 // serializer is an instance, with what its class declares.
 type serializer struct {

@@ -11,7 +11,11 @@ import (
 
 	"github.com/blockserde/blockserde/host/jvm"
 	"github.com/blockserde/blockserde/internal/cache"
+	"github.com/blockserde/blockserde/internal/classes/classpath"
+	"github.com/blockserde/blockserde/plugins/java-like/java"
+	"github.com/blockserde/blockserde/plugins/kryo-like/kryo"
 	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/spark"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -20,10 +24,19 @@ import (
 type Option struct {
 	kind       optionKind
 	key, value string
-	limits     Limits
+	limits     *Limits
 	types      *jvm.Registry
 	classes    *classSet
+
+	// Only the options that can need them name these, so that the linker leaves Kryo
+	// and the reading of jars out of a program that has none of those.
+	kryo func() []sdk.Class
+	open opener
 }
+
+type opener func(release *spark.Release, entries ...string) (*classpath.Path, error)
+
+func kryoClasses() []sdk.Class { return kryo.Classes() }
 
 type optionKind uint8
 
@@ -45,7 +58,7 @@ const (
 
 // WithSerializer names the serializer by its class or its short name, in any letter case:
 // "java", "kryo" for Spark's Kryo, or "kryo4" and "kryo5" for plain Kryo.
-func WithSerializer(name string) Option { return WithSetting(serializerKey, name) }
+func WithSerializer(name string) Option { return setting(serializerKey, name) }
 
 // WithSetting sets one of Spark's keys or ours, such as spark.kryo.referenceTracking or
 // spark.blockserde.sparkVersion. A key that reaches no serializer is an error.
@@ -53,7 +66,11 @@ func WithSetting(key, value string) Option {
 	if key == classPathKey {
 		return WithClassPath(filepath.SplitList(value)...)
 	}
-	return Option{kind: settingOption, key: key, value: value}
+	return setting(key, value)
+}
+
+func setting(key, value string) Option {
+	return Option{kind: settingOption, key: key, value: value, kryo: kryoClasses}
 }
 
 // WithClassPath adds jars, directories of class files, and "dir/*" for all jars in a directory. Their
@@ -62,7 +79,7 @@ func WithSetting(key, value string) Option {
 // What has been read of them is kept, and no file stays open. Each call, and each new stream,
 // asks the file system whether they have changed.
 func WithClassPath(entries ...string) Option {
-	return Option{kind: classPathOption, value: strings.Join(entries, entrySeparator)}
+	return Option{kind: classPathOption, value: strings.Join(entries, entrySeparator), open: classpath.OpenWatched}
 }
 
 // WithTypes gives the registry of Go types, by which an interface receives a struct.
@@ -91,7 +108,7 @@ type Limits struct {
 }
 
 // WithLimits sets the limits that are not 0.
-func WithLimits(limits Limits) Option { return Option{kind: limitsOption, limits: limits} }
+func WithLimits(limits Limits) Option { return Option{kind: limitsOption, limits: &limits} }
 
 const limitCount = 6
 
@@ -154,17 +171,19 @@ func (o *Option) appendKey(key []byte) []byte {
 type request struct {
 	settings  map[string]string
 	classPath []string
-	classes   []sdk.Class
+	open      opener // nil without a class path
+	classes   catalog
 }
 
 func requestOf(options []Option) request {
 	r := request{settings: map[string]string{}}
+	var kryo func() []sdk.Class
 	for _, o := range options {
 		switch {
 		case o.kind == settingOption:
-			r.settings[strings.TrimSpace(o.key)] = o.value
+			r.settings[strings.TrimSpace(o.key)], kryo = o.value, o.kryo
 		case o.kind == classPathOption && o.value != "":
-			r.classPath = append(r.classPath, strings.Split(o.value, entrySeparator)...)
+			r.classPath, r.open = append(r.classPath, strings.Split(o.value, entrySeparator)...), o.open
 		case o.kind == classesOption:
 			r.classes = append(r.classes, o.classes.classes...)
 		case o.kind == limitsOption:
@@ -174,6 +193,10 @@ func requestOf(options []Option) request {
 				}
 			}
 		}
+	}
+	r.classes = append(r.classes, java.Class())
+	if kryo != nil {
+		r.classes = append(r.classes, kryo()...)
 	}
 	return r
 }

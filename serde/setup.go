@@ -28,7 +28,7 @@ type setup struct {
 
 var (
 	setups       cache.Hot[string, *setup]
-	defaultSetup = sync.OnceValues(func() (*setup, error) { return newSetup(request{}) })
+	defaultSetup = sync.OnceValues(func() (*setup, error) { return newSetup(requestOf(nil)) })
 )
 
 // These are about the bytes of Kryo's table of classes, and of the index of some jars.
@@ -36,7 +36,7 @@ const setupSize, classPathSize = 64 << 10, 192 << 10
 
 func newSetup(r request) (s *setup, err error) {
 	s = new(setup)
-	conf, offered := sdk.NewConf(r.settings), newCatalog(r.classes)
+	conf, offered := sdk.NewConf(r.settings), r.classes
 	if err := offered.checkKeys(conf); err != nil {
 		return nil, err
 	}
@@ -54,7 +54,10 @@ func newSetup(r request) (s *setup, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.classPath, err = classpath.OpenWatched(release, r.classPath...)
+	s.classPath = classpath.BuiltIn(release)
+	if r.open != nil {
+		s.classPath, err = r.open(release, r.classPath...)
+	}
 	return s, err
 }
 

@@ -116,10 +116,14 @@ func TestAJavaValueMayReferToAnEarlierOne(t *testing.T) {
 	endsCleanly(t, d)
 }
 
+// bag returns a collection that has tokens, and no form in any serializer.
+func bag() *jvm.Collection {
+	return &jvm.Collection{Class: "com.example.Bag", Layout: &value.Class{Name: "com.example.Bag"}}
+}
+
 func TestAnEncoderGoesOnAfterARefusedValue(t *testing.T) {
 	// The first fails on its way to tokens, and the second within the serializer.
-	noForm := &jvm.Collection{Class: "com.example.Bag", Layout: &value.Class{Name: "com.example.Bag"}}
-	refused := []any{order{Items: []item{{}}, Extra: make(chan int)}, order{Items: []item{{}}, Extra: noForm}}
+	refused := []any{order{Items: []item{{}}, Extra: make(chan int)}, order{Items: []item{{}}, Extra: bag()}}
 	eachSerializer(t, func(t *testing.T, s serde.Option) {
 		for _, bad := range refused {
 			var stream bytes.Buffer

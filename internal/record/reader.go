@@ -88,17 +88,21 @@ func (r *Reader) More() bool {
 
 // Read reads the next value into target. One that does not fit is skipped; any other
 // error is final. At the stream's end it is io.EOF.
-func (r *Reader) Read(target reflect.Value) error {
+func (r *Reader) Read(target reflect.Value) (err error) {
 	switch {
 	case !r.More():
 		return io.EOF
 	case r.cursor.Err != nil:
 		return r.cursor.Err
 	case r.batch.Columns != nil && r.takeGathered(target):
-		return nil
 	default:
-		return r.scratch.deliver(target, r.decoding.DecodeInto(r.scratch.like(target)))
+		err = r.scratch.deliver(target, r.decoding.DecodeInto(r.scratch.like(target)))
 	}
+	// After the last value the serializer's memory goes back to its pools, though no call may follow.
+	if r.err != nil {
+		r.More()
+	}
+	return err
 }
 
 // takeGathered sets target from the columns, or else leaves the rest of them in the tokens.

@@ -66,7 +66,12 @@ func (s *Stepper) Read(single *Single, target reflect.Value) error {
 		return s.locate(err)
 	}
 	s.window.skipTo(s.base + end)
-	return r.scratch.deliver(target, r.decoding.DecodeInto(r.scratch.like(target)))
+	err = r.scratch.deliver(target, r.decoding.DecodeInto(r.scratch.like(target)))
+	// What may be the last value gives the reader back, since no call need follow.
+	if s.window.start == len(s.window.bytes) {
+		s.release()
+	}
+	return err
 }
 
 func (s *Stepper) release() {

@@ -19,6 +19,8 @@ import (
 type Path struct {
 	release *spark.Release
 	sources []source
+	// parse is a field so that a program with only built-in classes does not link it.
+	parse   func([]byte) (*classfile.Class, error)
 	watcher *watcher // nil unless it was opened by OpenWatched
 
 	// layouts maps a layoutKey to its *value.Class. No cache holds misses, since
@@ -42,8 +44,14 @@ func Open(release *spark.Release, entries ...string) (*Path, error) {
 	return openEntries(release, nil, entries)
 }
 
+// BuiltIn is [Open] without entries.
+func BuiltIn(release *spark.Release) *Path {
+	return &Path{release: release, files: map[string]*classfile.Class{}, pickles: map[string]*classfile.Pickle{}}
+}
+
 func openEntries(release *spark.Release, w *watcher, entries []string) (*Path, error) {
-	p := &Path{release: release, watcher: w, files: map[string]*classfile.Class{}, pickles: map[string]*classfile.Pickle{}}
+	p := BuiltIn(release)
+	p.watcher, p.parse = w, classfile.Parse
 	for _, entry := range entries {
 		if err := p.add(entry); err != nil {
 			return nil, errors.Join(fmt.Errorf("class path entry %q: %w", entry, err), p.Close())
@@ -131,7 +139,7 @@ func (p *Path) load(name string) (*classfile.Class, error) {
 		}
 		var file *classfile.Class
 		if err == nil {
-			file, err = classfile.Parse(data)
+			file, err = p.parse(data)
 		}
 		if err == nil && file.Name != name {
 			err = fmt.Errorf("its file holds the class %.200q", file.Name)

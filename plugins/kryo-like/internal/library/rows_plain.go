@@ -10,32 +10,50 @@ import (
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
-// Kryo4 and Kryo5 return the Library of new Kryo() in that version.
-var (
-	Kryo4 = sync.OnceValue(func() *Library {
-		v := kryo4(anyComparator)
-		return v.plain(by(graph.Unsupported("is a Java record, which Kryo 4 cannot serialize; use kryo5 or java")), nil, []row{
-			{"java.util.PriorityQueue", all, v.seq},
-			{"java.util.BitSet", all, withFields(condensed{readBitSetFields, refuseBitSet}, "words:[J")},
-			{"java.util.Arrays$ArrayList", all, picked(v.seq, always(value.JavaList))},
-		})
+// Kryo4 returns the Library of new Kryo() in that version.
+func Kryo4() *Library { return kryo4Library.get(newKryo4) }
+
+// Kryo5 returns the Library of new Kryo() in that version.
+func Kryo5() *Library { return kryo5Library.get(newKryo5) }
+
+// lazyLibrary is made at its first use. A sync.OnceValue would link all rows into each
+// program that imports the package, since it is made as the program starts.
+type lazyLibrary struct {
+	once    sync.Once
+	library *Library
+}
+
+var kryo4Library, kryo5Library lazyLibrary
+
+func (l *lazyLibrary) get(build func() *Library) *Library {
+	l.once.Do(func() { l.library = build() })
+	return l.library
+}
+
+func newKryo4() *Library {
+	v := kryo4(anyComparator)
+	return v.plain(by(graph.Unsupported("is a Java record, which Kryo 4 cannot serialize; use kryo5 or java")), nil, []row{
+		{"java.util.PriorityQueue", all, v.seq},
+		{"java.util.BitSet", all, withFields(condensed{readBitSetFields, refuseBitSet}, "words:[J")},
+		{"java.util.Arrays$ArrayList", all, picked(v.seq, always(value.JavaList))},
 	})
-	Kryo5 = sync.OnceValue(func() *Library {
-		v := kryo5()
-		defaults := []defaultRow{
-			{v.treeSet, []string{"java.util.PriorityQueue"}},
-			{v.skipListMap, []string{"java.util.concurrent.ConcurrentSkipListMap"}},
-			{by(javaBitSet{}), []string{"java.util.BitSet"}},
-		}
-		// A record has its components in the order of their names, and its type arguments do not count.
-		return v.plain(graph.Form{Serializer: graph.FieldSerializer{}, OwnLayout: true}, defaults, []row{
-			{"java.util.PriorityQueue", all, v.treeSet},
-			{"java.util.BitSet", all, by(javaBitSet{})},
-			{"java.util.Arrays$ArrayList", all, v.seq},
-			{"java.util.ImmutableCollections$SubList", all, picked(v.immutableSeq, always(value.JavaList))},
-		})
+}
+
+func newKryo5() *Library {
+	v := kryo5()
+	defaults := []defaultRow{
+		{v.treeSet, []string{"java.util.PriorityQueue"}},
+		{v.skipListMap, []string{"java.util.concurrent.ConcurrentSkipListMap"}},
+		{by(javaBitSet{}), []string{"java.util.BitSet"}},
+	}
+	// A record has its components in the order of their names, and its type arguments do not count.
+	return v.plain(graph.Form{Serializer: graph.FieldSerializer{}, OwnLayout: true}, defaults, []row{
+		{"java.util.PriorityQueue", all, v.treeSet},
+		{"java.util.BitSet", all, by(javaBitSet{})},
+		{"java.util.Arrays$ArrayList", all, v.seq},
+		{"java.util.ImmutableCollections$SubList", all, picked(v.immutableSeq, always(value.JavaList))},
 	})
-)
+}
 
 // charsetsPackage has a private class for each of the JDK's charsets.
 const charsetsPackage = "sun.nio.cs."
