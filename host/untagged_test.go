@@ -224,3 +224,23 @@ func TestStoredStateOpens(t *testing.T) {
 		t.Errorf("Kryo's bytes are now %s", got)
 	}
 }
+
+// Version 1 of the format has such fields as Object and Object[], and Kryo's bytes depend on that.
+func TestStoredEmptyFieldsOfMarshalersOpen(t *testing.T) {
+	type peers struct {
+		_     jvm.Class `jvm:"a.B"`
+		Known []netip.Addr
+		Last  *netip.Addr
+		Seen  int64
+	}
+	env := linkedEnv(t, map[string]string{config.KeySerializer: config.KryoSerializer, "spark.kryo.referenceTracking": "false"})
+	stored := must(hex.DecodeString("0100612ec2810101000700000000000000"))
+	if got := must(host.Unmarshal[peers](t.Context(), env.Manager(), stored)); got.Known == nil || got.Last != nil || got.Seen != 7 {
+		t.Errorf("got %+v", got)
+	}
+	address := netip.MustParseAddr("10.0.0.1")
+	got := must(reread[peers](t, env, peers{Known: []netip.Addr{address}, Last: &address}))
+	if !slices.Equal(got.Known, []netip.Addr{address}) || *got.Last != address {
+		t.Errorf("got %+v", got)
+	}
+}

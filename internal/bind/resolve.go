@@ -20,7 +20,8 @@ var usualClasses = map[category]string{
 type resolver struct {
 	*plans
 	// byKind tells that only a struct goes by its marshaler, unless that one's type is declared.
-	// So it is in a tagged struct, whose fields are a class's.
+	// So it is in a tagged struct, whose fields are a class's. Behind a pointer or in a collection
+	// even that struct counts as an Object, as stored data has it where it is nil or empty.
 	byKind bool
 }
 
@@ -48,7 +49,7 @@ func (p resolver) resolve(t reflect.Type, declared value.Type, outer ...reflect.
 	switch m := p.marshaler(t); {
 	case m.writes(declared):
 		return declared
-	case declared.IsAny() && p.usesMarshaler(t):
+	case declared.IsAny() && p.usesMarshaler(t) && (!p.byKind || len(outer) == 0):
 		return m.as
 	}
 	outer = append(outer, t)
