@@ -86,6 +86,24 @@ func needsSchema(k harness[record]) error {
 	return nil
 }
 
+func namedFields(k harness[record]) error {
+	if k.NeedsSchema {
+		return skip("the class declares NeedsSchema, and a row's fields are its schema's")
+	}
+	content := []record{kind{}.record(k.Info, item(integer(5)))}
+	stream, err := k.write(content)
+	if err != nil {
+		return err
+	}
+	bare := *k.driver.(*serializerDriver)
+	bare.stream.Classes = withoutOwnClasses{bare.stream.Classes}
+	k.driver = &bare
+	if err := k.expect(stream, content); err != nil {
+		return counterexample{during("the class declares NamedFields, but without the object's layout", err), k.show(content)}
+	}
+	return nil
+}
+
 func exact(k harness[record]) error {
 	f := k.driver.(*serializerDriver)
 	return k.forAll(func(content []record) error {

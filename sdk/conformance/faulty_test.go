@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/blockserde/blockserde/internal/proc/protocol"
+	"github.com/blockserde/blockserde/plugins/kryo-like/kryo"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/conformance"
 	"github.com/blockserde/blockserde/sdk/plugin"
+	"github.com/blockserde/blockserde/sdk/value"
 )
 
 // With the arguments "toy", a role and a fault, the test binary is that plugin.
@@ -44,6 +46,9 @@ func toy(role sdk.Role, fault string) sdk.Class {
 	case sdk.RoleCodec:
 		return toyCodecClass(fault)
 	case sdk.RoleSerializer:
+		if fault == "names no fields" {
+			return kryo.Classes()[0].With(sdk.Capabilities{Order: value.ByName, NamedFields: true})
+		}
 		name := "com.example.ToySerializer"
 		if fault == "poses as Spark's" {
 			name = "org.apache.spark.serializer.KryoSerializer"
@@ -134,6 +139,7 @@ var faults = map[sdk.Role][]struct{ fault, caughtBy, saying string }{
 		{"fails a value alone", "single", "not now"},
 		{"writes differences", "relocation", "reverse order"},
 		{"does without its schema", "needs-schema", "without one"},
+		{"names no fields", "named-fields", "without the object's layout"},
 		{"is not exact", "exact", "written again changes"},
 		{"writes columns in capitals", "columns/records", "written as other bytes"},
 		{"reads columns as big-endian", "columns/records", "read as other values"},

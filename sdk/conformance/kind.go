@@ -140,3 +140,16 @@ func (c classes) Lookup(name string) (*value.Class, error) {
 	}
 	return c.path.LookupFor(name, c.order)
 }
+
+// withoutOwnClasses answers lookups as a host does that lacks the suite's classes.
+type withoutOwnClasses struct{ sdk.Classes }
+
+func (c withoutOwnClasses) ID() uint64 { return ^c.Classes.ID() }
+
+func (c withoutOwnClasses) Lookup(name string) (*value.Class, error) {
+	class, err := c.Classes.Lookup(name)
+	if slices.Contains(ownClasses, class) {
+		return nil, err
+	}
+	return class, err
+}

@@ -29,6 +29,7 @@ func serializerCases() (cases []testCase) {
 		{name: "with-codec", run: open.with(withCodec)},
 		{name: "relocation", run: declared("Relocation", func(t *caseRun) bool { return t.Relocation }, open.with(relocation))},
 		{name: "needs-schema", run: declared("NeedsSchema", func(t *caseRun) bool { return t.NeedsSchema }, open.with(needsSchema))},
+		{name: "named-fields", run: declared("NamedFields", func(t *caseRun) bool { return t.NamedFields }, open.with(namedFields))},
 		{name: "exact", run: declared("Exact", func(t *caseRun) bool { return t.Exact }, open.with(exact))},
 	}, columnCases(), []testCase{{name: "spark-vectors", run: sparkVectors}})
 }
