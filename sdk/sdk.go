@@ -79,9 +79,11 @@ type Resumer interface {
 // Stepper is a [Decoder] of values that need nothing of the bytes before them. It lets
 // a caller read each one under other [Classes].
 type Stepper interface {
-	// Step is Decode for one top-level value, as tokens. It also returns the
-	// offset at which the value ends in the input.
-	Step() (b value.Batch, end int64, err error)
+	// Step is Decode for one top-level value, as tokens.
+	Step() (value.Batch, error)
+	// Offset returns where the values that have been given end in the input. It is asked
+	// only after Step, and once Decode has given its last value and then an error or io.EOF.
+	Offset() int64
 }
 
 // Stream is what the host knows when it opens a serializer's stream.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -222,6 +223,36 @@ func TestValuesLargerThanAnyBuffer(t *testing.T) {
 		equal(t, values, decodeAll[string](t, bytes.NewReader(encodeAll(t, values, s)), s))
 		for _, v := range values {
 			equal(t, v, unmarshal[string](t, marshal(t, v, s), s))
+		}
+	})
+}
+
+// So many values of one type are read ahead in batches, whose ends must not show.
+func TestWhatFollowsALongRunOfOneType(t *testing.T) {
+	eachSerializer(t, func(t *testing.T, s serde.Option) {
+		items := make([]item, 6000)
+		for i := range items {
+			items[i] = item{Sku: strings.Repeat("x", i%30), Count: int32(i)}
+		}
+		run, other := encodeAll(t, items, s), marshal(t, node{Name: "last"}, s)
+		for _, isCut := range []bool{false, true} {
+			data := slices.Concat(run, other)
+			if isCut {
+				data = data[:len(data)-1]
+			}
+			d := serde.NewDecoder(bytes.NewReader(data), s)
+			for _, want := range items {
+				equal(t, want, decode[item](t, d))
+			}
+			var last node
+			err := d.Decode(&last)
+			if damage, ok := errors.AsType[*sdk.Error](err); isCut && ok && damage.Offset >= int64(len(run)) {
+				continue
+			}
+			if isCut || err != nil || last.Name != "last" {
+				t.Fatalf("got %v, %v", last, err)
+			}
+			endsCleanly(t, d)
 		}
 	})
 }

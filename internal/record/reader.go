@@ -14,8 +14,11 @@ import (
 // Reader turns a stream's bytes into values of any types. A target is replaced whole, or else
 // left as it was. The Reader holds nothing but memory, and so need not be closed.
 type Reader struct {
-	stream   sdk.Decoder
-	err      error // that has ended the stream
+	stream sdk.Decoder
+	err    error // that has ended the stream
+	// end is the offset of the last value's end once the stream has ended, if the serializer tells it.
+	end      int64
+	hasEnd   bool
 	history  value.Limit
 	cursor   Cursor
 	decoding *bind.Decoding
@@ -35,7 +38,7 @@ type gathered struct {
 	next, end int
 }
 
-// NewReader starts a stream. The serializer learns no layouts from the targets.
+// NewReader starts a stream. The serializer learns layouts from the binder's roots, and none from the targets.
 func NewReader(format *Format, binder *bind.Binder, source io.Reader) *Reader {
 	r := &Reader{history: format.Limits.Share()}
 	r.cursor.Batches, r.decoding = r, binder.NewDecoding(&r.cursor.Tokens, format.Limits)
@@ -64,10 +67,17 @@ func (r *Reader) Next() (batch value.Batch, err error) {
 		return batch, nil
 	}
 	if r.stream != nil {
+		r.end, r.hasEnd = stage.OffsetOf(r.stream)
+		r.close()
+	}
+	return batch, r.err
+}
+
+func (r *Reader) close() {
+	if r.stream != nil {
 		r.stream.Close()
 		r.stream = nil
 	}
-	return batch, r.err
 }
 
 // More reports whether the stream has another value, or an error, before its end.

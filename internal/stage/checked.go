@@ -48,3 +48,19 @@ func (d *checkedDecoder) Close() error {
 	d.buffer, d.err = nil, nil
 	return d.Decoder.Close()
 }
+
+// OffsetOf does as [sdk.Stepper.Offset] says, if the decoder is a linked serializer's that has the method.
+func OffsetOf(stream sdk.Decoder) (offset int64, ok bool) {
+	if checked, isChecked := stream.(*checkedDecoder); isChecked && checked.err == nil {
+		stream = checked.Decoder
+	}
+	if d, isLinked := stream.(*decoder); isLinked {
+		_ = protect(func() error {
+			if stepper, isStepper := d.stream.(sdk.Stepper); isStepper {
+				offset, ok = stepper.Offset(), true
+			}
+			return nil
+		})
+	}
+	return offset, ok
+}

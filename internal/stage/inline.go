@@ -196,7 +196,8 @@ func (d *InlineDecoder) Step() (end int64, err error) {
 	defer d.finish(&err)
 	d.Batch.Data = nil
 	if d.err == nil {
-		d.Batch, end, d.err = d.stepper.Step()
+		d.Batch, d.err = d.stepper.Step()
+		end = d.stepper.Offset()
 	}
 	return end, nil
 }

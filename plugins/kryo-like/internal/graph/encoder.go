@@ -13,6 +13,8 @@ import (
 // flushSize is the number of bytes at which whole values go to the destination.
 const flushSize = 64 << 10
 
+const smallBatch = 4 << 10
+
 // workspace is the memory of an Output. An encoder borrows one for each batch,
 // so that one that is idle holds none.
 type workspace struct {
@@ -31,6 +33,7 @@ type encoder struct {
 	values      int         // counts the top-level values that came as tokens
 	table       *writeTable // for the last batch of columns
 	singleLimit value.Limit // zero unless the stream is a single value
+	restarted   bool
 	err         error
 }
 
@@ -47,6 +50,14 @@ func (k *Kryo) NewEncoder(w io.Writer, stream sdk.Stream) (sdk.Encoder, error) {
 
 func (e *encoder) Encode(b value.Batch) error {
 	if e.err != nil {
+		return e.err
+	}
+	// A stream that serves one small value after another keeps their little memory.
+	if e.restarted && b.Columns == nil && len(b.Data) <= smallBatch {
+		e.err = wire.Try(func() {
+			e.writeTokens(&b)
+			e.flush()
+		})
 		return e.err
 	}
 	borrowed := workspaces.Get().(*workspace)
@@ -73,7 +84,7 @@ func (e *encoder) batch(b value.Batch, w *workspace) {
 	if b.Columns != nil && e.out.kryo.Fields == Positional && e.suitsTable(b) {
 		e.writeColumns(b, w)
 	} else {
-		e.writeTokens(b)
+		e.writeTokens(&b)
 	}
 	e.flush()
 }
@@ -107,13 +118,13 @@ func (e *encoder) writeColumns(b value.Batch, w *workspace) {
 	}
 }
 
-func (e *encoder) writeTokens(b value.Batch) {
+func (e *encoder) writeTokens(b *value.Batch) {
 	out := &e.out
 	limit := out.Limits.RecordSize.Max
 	if e.singleLimit.Max > 0 {
 		limit = min(limit, e.singleLimit.Max)
 	}
-	for out.Tokens.Load(b); out.Tokens.More(); e.values++ {
+	for out.Tokens.Load(*b); out.Tokens.More(); e.values++ {
 		if len(out.Buf) >= flushSize {
 			e.flush()
 		}

@@ -178,6 +178,10 @@ func (c *Class) hasFields(slots []value.Slot) bool {
 	if len(slots) != len(c.Fields) {
 		return false
 	}
+	// The slots of the class's own layout need no look at each name.
+	if len(slots) > 0 && slots[0].Owner == c.Exact && slots[0].Field != nil && c.Exact.Super == nil {
+		return true
+	}
 	for i := range c.Fields {
 		if slots[i].Field == nil || slots[i].Field.Name != c.Fields[i].Name {
 			return false

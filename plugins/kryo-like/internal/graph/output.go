@@ -35,9 +35,14 @@ type Output struct {
 	singletons map[singletonKey]*singleton
 	values     int
 
-	byToken   map[*value.Class]*Class
-	lastToken *value.Class
-	lastClass *Class
+	// firstTokens and byToken hold what the classes of tokens stand for: the first few, and the rest.
+	firstTokens [8]tokenClass
+	byToken     map[*value.Class]*Class
+}
+
+type tokenClass struct {
+	token *value.Class
+	class *Class
 }
 
 // Expect checks that the next token is of the kind that class c is written from.
@@ -74,6 +79,10 @@ func (out *Output) Declared(declared *Class) {
 	case k.IsPrimitive() && declared == nil: // it has no identity, and no serializer of the user's
 		out.Byte(out.kryo.byKind[k].tag[0])
 		out.Primitive(k, wire.ZigZag)
+		return
+	case k == value.String && !out.jumped && (declared == nil || declared.Name == value.StringClass) && out.depth < out.Limits.Depth.Max:
+		out.Begin(out.kryo.byKind[k], declared, pos)
+		out.Text(out.Tokens.StringBytes())
 		return
 	case k == value.Ref:
 		out.reference(declared)

@@ -38,7 +38,10 @@ func (out *Output) classOfNext() (c *Class) {
 		c = out.TupleClass(out.Tokens.Tuple())
 	case value.Seq, value.Map:
 		c = out.classOfCollection(k)
-	case value.Object, value.Enum, value.Decimal, value.Time, value.Text:
+	case value.Object:
+		token, _ := out.Tokens.Object()
+		c = out.ClassOf(token, k)
+	case value.Enum, value.Decimal, value.Time, value.Text:
 		c = out.ClassOf(out.Tokens.PeekClass(), k)
 	case value.Note:
 		name, _ := out.Tokens.Note()
@@ -100,8 +103,14 @@ func (out *Output) standIn(c *Class, static value.Type) *Class {
 
 // ClassOf returns the class that the class of a token of kind k stands for.
 func (out *Output) ClassOf(token *value.Class, k value.Kind) *Class {
-	if token == out.lastToken {
-		return out.lastClass
+	for i := range out.firstTokens {
+		switch known := &out.firstTokens[i]; known.token {
+		case nil:
+			*known = tokenClass{token, out.resolveToken(token, k)}
+			return known.class
+		case token:
+			return known.class
+		}
 	}
 	c := out.byToken[token]
 	if c == nil {
@@ -111,7 +120,6 @@ func (out *Output) ClassOf(token *value.Class, k value.Kind) *Class {
 		}
 		out.byToken[token] = c
 	}
-	out.lastToken, out.lastClass = token, c
 	return c
 }
 

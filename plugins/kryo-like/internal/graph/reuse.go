@@ -15,11 +15,11 @@ const maxRestartedClasses = 256
 // Restart implements [sdk.Restarter].
 func (e *encoder) Restart() bool {
 	out := &e.out
-	if e.err != nil || e.table != nil || len(out.local) > maxRestartedClasses {
+	if e.err != nil || e.table != nil || len(out.local) > maxRestartedClasses || cap(out.Buf) > maxPooledBytes {
 		return false
 	}
 	out.Tokens.Restart()
-	e.values, out.static = 0, nil
+	e.values, out.static, e.restarted = 0, nil, true
 	return true
 }
 
@@ -37,10 +37,10 @@ func (d *decoder) Restart() bool {
 }
 
 // Step implements [sdk.Stepper].
-func (d *decoder) Step() (value.Batch, int64, error) {
+func (d *decoder) Step() (value.Batch, error) {
 	in := d.in
 	if in == nil {
-		return value.Batch{}, 0, io.ErrClosedPipe
+		return value.Batch{}, io.ErrClosedPipe
 	}
 	in.Tokens.Reset()
 	if d.err == nil {
@@ -51,5 +51,13 @@ func (d *decoder) Step() (value.Batch, int64, error) {
 		in.MustNotWait = false
 		d.err = in.tryValues(in.topLevelValue)
 	}
-	return in.Tokens.Batch(), in.Src.Offset(), d.err
+	return in.Tokens.Batch(), d.err
+}
+
+// Offset implements [sdk.Stepper]. A value that has failed has been taken back.
+func (d *decoder) Offset() int64 {
+	if d.in == nil {
+		return 0
+	}
+	return d.in.Src.Offset()
 }
