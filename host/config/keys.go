@@ -88,7 +88,7 @@ var rules = withLimits(map[string]rule{
 	"spark.serializer.objectStreamReset": integer, keyDebugInfo: boolean,
 	"spark.kryo.unsafe": boolean, "spark.kryo.referenceTracking": boolean, "spark.kryo.pool": boolean,
 	"spark.kryo.registrationRequired": boolean, "spark.kryo.classesToRegister": anything,
-	"spark.kryo.registrator": anything, "spark.kryo.defaultSerializer": notEmpty,
+	"spark.kryo.registrator": anything, "spark.kryo.defaultSerializer": notEmpty, "spark.kryo.addDefaultSerializers": anything,
 	"spark.kryoserializer.buffer": size(1<<10, 0, math.MaxInt32), "spark.kryoserializer.buffer.max": size(1<<20, 0, math.MaxInt32),
 
 	"spark.io.compression.lz4.blockSize": size(1, 64, 32<<20), "spark.io.compression.snappy.blockSize": size(1, 1, math.MaxInt32),

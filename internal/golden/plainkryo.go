@@ -31,6 +31,8 @@ func (s KryoStream) Conf() map[string]string {
 	switch more {
 	case "compatible":
 		conf["spark.kryo.defaultSerializer"] = "CompatibleFieldSerializer"
+	case "added":
+		conf["spark.kryo.addDefaultSerializers"] = "java.util.UUID,URI,Pattern,Timestamp,AtomicBoolean,AtomicInteger,AtomicLong,AtomicReference"
 	case "registered":
 		conf["spark.kryo.classesToRegister"] = strings.ReplaceAll(
 			"$Point,java.util.ArrayList,$Color,$Operation,[I,java.util.EnumSet,$Order=300,java.util.HashMap=17,$Line,$Dog", "$", KryoModel)

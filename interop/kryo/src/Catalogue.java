@@ -84,7 +84,8 @@ final class Catalogue {
     add("big-decimals", BigDecimal.ZERO, BigDecimal.ONE, new BigDecimal("-19.99"), new BigDecimal("1E+5"), new BigDecimal("9223372036854775.807"),
         new BigDecimal("123456789012345678901234567890.123"));
     add("builders", new StringBuilder("built"), new StringBuffer("buffered é"), new StringBuilder());
-    add("classes", String.class, int.class, Integer.class, Point.class, int[].class, List.class, void.class, Void.class, Color.class);
+    add("classes", String.class, int.class, Integer.class, Point.class, int[].class, List.class, Color.class);
+    add("void-classes", void.class, Void.class);
     add("uuid", UUID.fromString("123e4567-e89b-12d3-a456-426614174000"));
     add("uri", URI.create("https://user@example.com:8080/a%20b?q=1#top"), URI.create("mailto:a@example.com"));
     add("url", new URL("file:/tmp/a.txt"), new URL("https://user@example.com:8080/a/b?q=1#top"), new URL("http://example.com"));
@@ -104,7 +105,8 @@ final class Catalogue {
   private void times() {
     long millis = 1700000000123L;
     add("date", new Date(millis));
-    add("dates", new Date(0), new Date(-1500), new java.sql.Date(1699920000000L), new java.sql.Time(45296000), new java.sql.Timestamp(millis));
+    add("dates", new Date(0), new Date(-1500), new java.sql.Date(1699920000000L), new java.sql.Time(45296000), new java.sql.Timestamp(millis),
+        new java.sql.Timestamp(-1500));
     add("time-zone", TimeZone.getTimeZone("Europe/Paris"), TimeZone.getTimeZone("GMT+05:30"));
     Calendar calendar = new GregorianCalendar(TimeZone.getTimeZone("Asia/Tokyo"), Locale.GERMANY);
     calendar.setTimeInMillis(millis);
@@ -182,6 +184,13 @@ final class Catalogue {
     add("orders", IntStream.range(0, 40).mapToObj(Catalogue::order).toArray());
     add("long-fields", new Node("x".repeat(3000), new Node("€".repeat(900), new Node("y".repeat(1020), null))),
         new Box<>(LongStream.range(0, 700).map(i -> i * i * i * i).toArray(), list(new long[0])));
+
+    List<Object> edges = new ArrayList<>();
+    for (int room = 0; room < 9; room++) {
+      String filler = "x".repeat(980 + room);
+      edges.add(new Box<>(list(filler, 1.5, "€€€€€€€€", Long.MAX_VALUE, new float[] {1, 2}, new ANameThatIsLongerThanAnyWhichKryo4WritesAsPlainAscii()), null));
+    }
+    add("chunk-edges", new Box<>(new double[300], null), edges);
 
     Declared d = new Declared();
     d.text = "ab"; d.builder = new StringBuilder("cd"); d.type = long.class; d.color = Color.GREEN; d.operation = Operation.NONE;
@@ -263,6 +272,26 @@ final class Catalogue {
     unbound.pair = new Pair<>("ab", "cd");
     unbound.box = new Box<>("ef", list("gh"));
     add("unbound-variables", unbound);
+
+    Corners c = new Corners();
+    c.shadow = boxed(new Shadow<String>(), "ab");
+    c.shadow.own = "cd";
+    c.grandchild = boxed(new Grandchild(), "ef");
+    c.rawGrandchild = boxed(new Grandchild(), "gh");
+    c.bounded = new Bounded<>();
+    c.bounded.number = 1L; c.bounded.point = new Point(1, 2); c.bounded.numbers = list(2L);
+    c.reference = new AtomicReference<>("ij");
+    c.deep = list(map("kl", list(new Box<>(new Point(3, 4), list(new Point(5, 6))))));
+    c.pairs = list(new Pair<>("mn", list(7)), null);
+    c.arrays = map("op", new String[] {"qr"});
+    c.objects = list((Object[][]) new Object[][] {{1}});
+    c.tree = new Tree<>("st", list(new Tree<>("uv", list()), new Tree<>(null, null)));
+    c.ids = list(new UUID(1, 2), new UUID(3, 4));
+    c.sorted = fill(new TreeSet<>(), "wx");
+    add("generic-corners", c, new Corners());
+    URI uri = URI.create("a:b");
+    add("shared-insides", list(uri, uri.toString(), URI.create(uri.toString()), uri), new Pair<>(uri, new Pair<>(uri.toString(), Color.RED)),
+        new Pair<>(new Pair<>(Color.RED, Collections.emptyList()), list(Color.RED, Collections.emptyList())));
   }
 
   private static <T, B extends Box<T>> B boxed(B box, T value) {

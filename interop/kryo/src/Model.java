@@ -8,6 +8,7 @@ import java.io.*;
 import java.math.*;
 import java.time.*;
 import java.util.*;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** The user's classes of the catalogue. */
 public final class Model {
@@ -143,6 +144,35 @@ public final class Model {
     Pair<T, String> pair;
     Box<T> box;
   }
+
+  /** Kryo 5 takes its variable for the parent's of the same name. */
+  public static class Shadow<T> extends Box<String> {
+    T own;
+  }
+
+  public static class Grandchild extends TextBox {}
+
+  public static class Bounded<N extends Number, P extends Point> implements Serializable {
+    N number;
+    P point;
+    List<N> numbers;
+  }
+
+  public static class Tree<T> implements Serializable {
+    T label;
+    List<Tree<T>> children;
+
+    Tree() {}
+    Tree(T label, List<Tree<T>> children) { this.label = label; this.children = children; }
+  }
+
+  public static class Corners implements Serializable {
+    Shadow<String> shadow; Box<String> grandchild; Grandchild rawGrandchild; Bounded<Long, Point> bounded; AtomicReference<String> reference;
+    List<Map<String, List<Box<Point>>>> deep; List<Pair<String, List<Integer>>> pairs; Map<String, String[]> arrays; List<Object[]> objects;
+    Tree<String> tree; Collection<UUID> ids; SortedSet<String> sorted;
+  }
+
+  public static class ANameThatIsLongerThanAnyWhichKryo4WritesAsPlainAscii implements Serializable {}
 
   public static class Optionals implements Serializable {
     Optional<String> text; Optional<List<String>> list; OptionalInt number; Locale locale; Currency currency;

@@ -233,8 +233,9 @@ func TestColumnsEqualTokens(t *testing.T) {
 	var records, written, read int
 	rapid.Check(t, func(rt *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(rt, "seed"), 0))
-		for range 2 {
+		for _, plain := range []string{"", "", oneOf(random, "kryo4", "kryo5", "kryo5", "kryo5")} {
 			s := newShapes(random)
+			s.plain = plain
 			roots, n := []shape{s.any(3), s.any(2)}, 10+random.IntN(60)
 			if s.oneIn(3) {
 				roots, n = []shape{s.flat(2), s.flat(1)}, 10+random.IntN(600)
@@ -247,6 +248,9 @@ func TestColumnsEqualTokens(t *testing.T) {
 				continue
 			}
 			got := r.readsAlike(rt, len(roots), whole(data))
+			if plain != "" && r.stream.Classes != nil && got.values != len(all)*len(roots) {
+				rt.Fatalf("%d values come back of %d records: %s", got.values, len(all), got.err)
+			}
 			records, written, read = records+len(all), written+inColumns, read+got.inColumns
 
 			size := 1 + random.IntN(1+random.IntN(400))

@@ -23,6 +23,7 @@ const (
 	bufferKey            = "spark.kryoserializer.buffer"
 	bufferMaxKey         = "spark.kryoserializer.buffer.max"
 	defaultSerializerKey = "spark.kryo.defaultSerializer"
+	addedKey             = "spark.kryo.addDefaultSerializers"
 )
 
 // newSerializer sets Kryo up as Spark's KryoSerializer does under a configuration.

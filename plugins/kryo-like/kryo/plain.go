@@ -3,6 +3,7 @@ package kryo
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,7 +51,11 @@ const (
 
 func (o options) newPlain(d *dialect, conf sdk.Conf) (_ sdk.Serializer, err error) {
 	c := d.config
-	c.Library, c.Layouts, c.Serializers = d.library(), map[string]*value.Class{}, maps.Clone(o.serializers)
+	c.Layouts, c.Serializers = map[string]*value.Class{}, maps.Clone(o.serializers)
+	c.Library, err = d.libraryUnder(conf)
+	if err != nil {
+		return nil, err
+	}
 	c.RegistrationRequired, err = conf.Bool(requiredKey, false)
 	if err != nil {
 		return nil, err
@@ -81,6 +86,20 @@ func (o options) newPlain(d *dialect, conf sdk.Conf) (_ sdk.Serializer, err erro
 		ReferencesKey: referencesKey, RequiredKey: requiredKey, ClassesKey: classesKey, RegistratorKey: registratorKey,
 	}
 	return graph.New(c)
+}
+
+// libraryUnder returns the library with the serializers that the settings add, each by its class with or without the package.
+func (d *dialect) libraryUnder(conf sdk.Conf) (*library.Library, error) {
+	l, added := d.library(), conf.List(addedKey)
+	for i, name := range added {
+		addable := l.Addable()
+		found := slices.IndexFunc(addable, func(class string) bool { return name == class || name == value.SimpleName(class) })
+		if found < 0 {
+			return nil, conf.Invalid(addedKey, fmt.Sprintf("%s has no serializer to add for %q; it has them for %v", d.title, name, addable))
+		}
+		added[i] = addable[found]
+	}
+	return l.With(added), nil
 }
 
 // registerPlain registers the listed classes, each of which may have "=ID" after it, and then the registrators'.

@@ -108,7 +108,7 @@ func TestPlainExactStreamsKeepTheBytes(t *testing.T) {
 
 // plainUndetermined lists the cases in which another class has the same meaning.
 var plainUndetermined = strings.Fields(`as-list enum-bodies enum-map enum-sets generic-immutable generic-immutable-map
-	generic-small-lists generic-small-maps immutable immutable-sublist key-set key-set-view natural-comparator small-collections unmodifiable`)
+	generic-small-lists generic-small-maps immutable immutable-sublist key-set key-set-view natural-comparator shared-insides small-collections unmodifiable`)
 
 func TestPlainWritesKryosBytes(t *testing.T) {
 	for _, s := range plainSamples(t) {
@@ -143,11 +143,8 @@ func TestPlainColumnsEqualTokens(t *testing.T) {
 		}
 		want, _ := s.transcode(repeated, s.rig)
 		data, err := s.columns(1).transcode(repeated, s.columns(1))
-		if s.Mode[0] == 'r' && err == nil { // columns repeat the strings that tokens share
-			data, _ = s.transcode(data, plainRig(t, "kryo5", settings()).like(s.rig))
-			want, _ = s.transcode(want, plainRig(t, "kryo5", settings()).like(s.rig))
-		}
-		if err != nil || !bytes.Equal(data, want) {
+		values := func(data []byte) []byte { return s.read(t, bytes.NewReader(data)).tokens } // columns repeat a shared string
+		if err != nil || !bytes.Equal(data, want) && (strings.HasPrefix(s.Mode, "norefs") || !bytes.Equal(values(data), values(want))) {
 			t.Errorf("%v: %v\n got %.200x\nwant %.200x", s, err, data, want)
 		}
 	}
@@ -185,4 +182,78 @@ func FuzzDecodePlain(f *testing.F) {
 		f.Add(s.Bytes, uint8(index))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, index uint8) { fuzzRigs(t, rigs, data, index) })
+}
+
+func TestPlainKeepsItsOwnDefaults(t *testing.T) {
+	sparks := settings(unsafeKey+"=true", spark35, bufferKey+"=1k", bufferMaxKey+"=1m")
+	for serializer, want := range map[string]string{"kryo4": "03 01 61e2 02 d804 0a 3ff8000000000000", "kryo5": "03 61e2 02 d804 0a 000000000000f83f"} {
+		got := plainRig(t, serializer, sparks).mustEncode(t, func(w *value.Writer) {
+			w.String("ab")
+			w.Int(300)
+			w.Double(1.5)
+		})
+		if !bytes.Equal(got, unhex(t, want)) {
+			t.Errorf("%s: got %x", serializer, got)
+		}
+	}
+}
+
+func TestPlainSettings(t *testing.T) {
+	for setting, mention := range map[string]string{
+		classesKey + "=a.B=8": "from 9 to", classesKey + "=a.B=x": "from 9 to", classesKey + "==20": "needs a name", addedKey + "=Locale": "java.util.UUID",
+		defaultSerializerKey + "=TaggedFieldSerializer": compatibleSerializer, referencesKey + "=maybe": "true or false",
+	} {
+		_, err := newPlain("kryo5", settings(setting))
+		if _, ok := errors.AsType[*sdk.SettingError](err); !ok || !strings.Contains(err.Error(), mention) {
+			t.Errorf("%s: %v", setting, err)
+		}
+	}
+	emptyList := func(w *value.Writer) { w.Seq(w.Named(value.JavaList), 0) }
+	conf := settings(classesKey+"=a.B:9", requiredKey+"=true")
+	_, err := plainRig(t, "kryo5", conf).encode(emptyList)
+	wantError(t, err, sdk.ErrUnknownClass, value.JavaList, requiredKey)
+	conf = conf.WithRegistrations([]sdk.Registration{{Class: value.JavaList}})
+	if got := plainRig(t, "kryo5", conf).mustEncode(t, emptyList); !bytes.Equal(got, unhex(t, "0c 01")) {
+		t.Errorf("got %x", got)
+	}
+}
+
+func TestPlainRefusesByName(t *testing.T) {
+	records := findPlain(t, "kryo5/records.refs")
+	_, err := plainRig(t, "kryo4", settings()).like(records.rig).json(records.Bytes)
+	wantError(t, err, sdk.ErrUnsupported, "Model$Reading", "record")
+
+	// Without the class of a type argument, nothing tells whether the elements go with theirs.
+	order := findPlain(t, "kryo5/generic-lists.norefs")
+	known := order.stream.Classes
+	order.stream.Classes = lookup{func(name string) (*value.Class, error) {
+		if name == golden.KryoModel+"Point" {
+			return nil, nil
+		}
+		return known.Lookup(name)
+	}, lookups.Add(1)}
+	_, err = order.json(order.Bytes)
+	wantError(t, err, sdk.ErrUnknownClass, "Model$Point", "--classpath")
+}
+
+func TestPlainWorkIsBounded(t *testing.T) {
+	r := plainRig(t, "kryo5", settings(classesKey+"="+value.JavaList+","+value.ObjectClass))
+	r.stream.Limits.Expansion.Max = smallExpansion
+	for _, billion := range []string{"0b c0808008 00", "0b c0808008 0c 00"} { // of nulls, and of objects without fields
+		_, err := r.count(unhex(t, billion))
+		wantError(t, err, sdk.ErrLimit, "expansion")
+	}
+	// Each list looks past its first element, which holds all the others.
+	const depth = 100_000
+	data := r.mustEncode(t, func(w *value.Writer) {
+		for range depth {
+			w.Seq(w.Named(value.JavaList), 2)
+		}
+		for range depth + 1 {
+			w.Null()
+		}
+	})
+	if values, err := r.count(data); values != 1 || err != nil {
+		t.Errorf("%d values, %v", values, err)
+	}
 }

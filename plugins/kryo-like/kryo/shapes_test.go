@@ -23,6 +23,8 @@ type shape struct {
 type shapes struct {
 	random  *rand.Rand
 	layouts []*value.Class
+	// plain is the short name of plain Kryo, which has no Scala, or empty for Spark's.
+	plain string
 	// One in nullsIn values is null, and one in sharedIn a reference, unless that is 0.
 	nullsIn, sharedIn int
 	// closed holds the values of the current top-level one that can be shared, by their shape.
@@ -52,6 +54,9 @@ func (s *shapes) rig(t testing.TB, roots []shape) rig {
 		options = append(options, WithSerializer(oneOf(s.random, "scala.Tuple2", "scala.Some", value.JavaList), padded{}))
 	}
 	r := newRig(t, conf, options...)
+	if s.plain != "" {
+		r = plainRig(t, s.plain, conf.With(referencesKey, fmt.Sprint(s.oneIn(2))))
+	}
 	if !s.oneIn(10) {
 		r = r.knowing(s.layouts...)
 	}
@@ -246,6 +251,9 @@ func (s *shapes) enum() shape {
 func (s *shapes) rare() shape {
 	name := oneOf(s.random, "java.sql.Timestamp", value.InstantClass, value.LocalDateClass, value.UUIDClass,
 		value.LocalDateTimeClass, value.BigDecimalClass, "scala.math.BigDecimal")
+	if s.plain != "" && (name == "java.sql.Timestamp" || name == "scala.math.BigDecimal") {
+		name = value.InstantClass
+	}
 	return shape{value.Type{Name: name}, false, func(w *value.Writer) {
 		switch n := s.random.Int32N(1e9); (value.Type{Name: name}).Kind() {
 		case value.Time:
@@ -260,7 +268,25 @@ func (s *shapes) rare() shape {
 	}}
 }
 
+// generic returns the shape of a class with a type parameter, which the field that holds it binds.
+func (s *shapes) generic(inner shape) shape {
+	c := s.newLayout(&value.Class{Signature: "<T:Ljava/lang/Object;>Ljava/lang/Object;", Fields: []value.Field{
+		{Name: "more", Type: value.Type{Name: "java.util.List"}, Signature: "Ljava/util/List<TT;>;"}, {Name: "one", Signature: "TT;"},
+	}})
+	return shape{value.Type{Name: c.Name, Args: []value.Type{inner.Type}}, c.Is(value.IsFinal), func(w *value.Writer) {
+		n := s.size()
+		w.Object(c, 2)
+		w.Seq(w.Named(value.JavaList), n)
+		for range n + 1 {
+			inner.write(w)
+		}
+	}}
+}
+
 func (s *shapes) option(inner shape) shape {
+	if s.plain != "" {
+		return s.generic(inner)
+	}
 	return shape{value.Type{Name: value.OptionClass, Args: []value.Type{inner.Type}}, false, func(w *value.Writer) {
 		if s.oneIn(2) {
 			w.None()
@@ -272,6 +298,9 @@ func (s *shapes) option(inner shape) shape {
 }
 
 func (s *shapes) tuple(inner func() shape) shape {
+	if s.plain != "" {
+		return s.object(inner)
+	}
 	var elements []shape
 	var types []value.Type
 	for i := range 1 + s.random.IntN(3) {
@@ -323,6 +352,9 @@ func (s *shapes) seq(element shape) shape {
 	case 2:
 		typ.Name = oneOf(s.random, value.JavaSet, "scala.collection.immutable.HashSet", "scala.collection.mutable.ArrayBuffer")
 	}
+	if s.plain != "" && !typ.IsArray() {
+		typ.Name = oneOf(s.random, value.JavaList, value.JavaList, value.JavaSet, "java.util.TreeSet")
+	}
 	return shape{typ, typ.IsArray() && element.final, func(w *value.Writer) {
 		n := s.size()
 		w.Seq(w.Named(typ.Name), n)
@@ -334,6 +366,9 @@ func (s *shapes) seq(element shape) shape {
 
 func (s *shapes) dictionary(key, element shape) shape {
 	typ := value.Type{Name: oneOf(s.random, mapClasses...), Args: []value.Type{key.Type, element.Type}}
+	if s.plain != "" {
+		typ.Name = oneOf(s.random, value.JavaMap, value.JavaMap, "java.util.TreeMap")
+	}
 	return shape{typ, false, func(w *value.Writer) {
 		n := s.size()
 		w.Map(w.Named(typ.Name), n)

@@ -32,8 +32,9 @@ func (d *Detector) Explain(a Attempt) (hint string, misread bool) {
 	}
 	const fewRecords = 8
 	isUnsigned := !d.IsSigned(a.Stored) && !d.IsSigned(a.Decrypted) && d.byMagic(sdk.RoleCodec, a.Decrypted).Name == ""
+	isNamedClass := d.Source.IsUnnamed() && bytes.HasPrefix(a.Content, []byte(classByName))
 	switch {
-	case d.Source.Kind.Encrypted && isUnsigned && a.Records <= fewRecords && LooksRandom(a.Decrypted):
+	case d.Source.Kind.Encrypted && isUnsigned && a.Records <= fewRecords && LooksRandom(a.Decrypted) && !isNamedClass:
 		return d.explainRandom(a), d.ExpectsCodec() && a.Codec == ""
 	case d.IsEncrypted() && a.Records == 0 && a.Choice.IsKryo && a.Codec == "" && !errors.Is(a.Err, sdk.ErrTruncated):
 		return "A wrong key would look the same.", false

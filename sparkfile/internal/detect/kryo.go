@@ -81,7 +81,8 @@ func (d *Detector) chooseKryo(ctx context.Context, c Content, class, rival strin
 		}
 		if d.kryo == nil {
 			choice.IsForeign = !d.isCredible(verdict, c, sample)
-			if err := d.checkNotPlain(judge, verdict, choice.IsForeign || len(verdict.Rivals) > 0); err != nil {
+			isRefused := choice.IsForeign && !bytes.HasPrefix(c.Head, []byte(classByName)) || len(verdict.Rivals) > 0
+			if err := d.checkNotPlain(judge, verdict, isRefused); err != nil {
 				choice.IsForeign = false
 				return choice, err
 			}

@@ -19,9 +19,10 @@ func (d *Detector) isOffered(p *kryomode.Plain) bool {
 }
 
 // choosePlain takes plain Kryo as it is configured, unless a source's first stream clearly has other settings.
+// Types are the user's word that it has not.
 func (d *Detector) choosePlain(ctx context.Context, c Content, p *kryomode.Plain) (Choice, error) {
 	choice := Choice{Serializer: host.Serializer{Class: p.Class}, Bytes: c.Reader}
-	if len(c.Head) == 0 || d.kryo != nil {
+	if len(c.Head) == 0 || d.kryo != nil || len(d.Types) > 0 {
 		return choice, nil
 	}
 	sample := kryomode.NewSample(c.Reader, c.Waits, c.Delimited)
@@ -31,26 +32,21 @@ func (d *Detector) choosePlain(ctx context.Context, c Content, p *kryomode.Plain
 	if err != nil {
 		return choice, err
 	}
-	// Where the bytes fit the settings, the version is taken at the user's word, and with types all else is too.
-	fits := verdict.Err == nil
-	contender, err := judge.Contender(verdict, func(other *kryomode.Plain) bool {
-		return d.isOffered(other) && (!fits || other == p && len(d.Types) == 0)
-	})
-	switch {
-	case err != nil:
+	// Where the bytes fit the settings, the version is taken at the user's word.
+	contender, err := judge.Contender(verdict, func(other *kryomode.Plain) bool { return d.isOffered(other) && (other == p || verdict.Err != nil) })
+	if err != nil {
 		return choice, err
-	case !contender.Wins() || fits && !contender.ReadsOn:
-		d.kryo = &kryoChoice{serializer: choice.Serializer}
-		return choice, nil
-	case fits:
-		return choice, refuseMode("the bytes give far likelier records with %s; set that, or else confirm the settings with the records' --type",
-			contender.Mode.Flags(judge.Configured))
-	default:
-		return choice, refuseMode("the bytes do not fit the settings of %s, but read with %s", p.ShortName, contender.Mode.Flags(judge.Configured))
 	}
+	if contender.Wins() {
+		return choice, refuseMode("the bytes fit the settings of %s far worse than %s; give that, or else confirm the settings with the records' --type",
+			p.ShortName, contender.Mode.Flags(judge.Configured))
+	}
+	d.kryo = &kryoChoice{serializer: choice.Serializer}
+	return choice, nil
 }
 
 // checkNotPlain refuses a file that nothing names as Spark's, if plain Kryo may have written it and would give other records.
+// Where the bytes are refused for another reason, that stands unless plain Kryo clearly fits them.
 func (d *Detector) checkNotPlain(j *kryomode.Judge, v *kryomode.Verdict, isRefused bool) error {
 	if !d.Source.IsUnnamed() {
 		return nil

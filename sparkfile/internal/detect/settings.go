@@ -18,10 +18,11 @@ import (
 const (
 	classesKey     = "spark.kryo.classesToRegister"
 	registratorKey = "spark.kryo.registrator"
+	addedKey       = "spark.kryo.addDefaultSerializers"
 )
 
 // takenFromData are the settings that typed JSON may bring. They start no plugin.
-var takenFromData = []string{kryomode.UnsafeKey, kryomode.ReferencesKey, kryomode.VersionKey, kryomode.DefaultSerializerKey, classesKey}
+var takenFromData = []string{kryomode.UnsafeKey, kryomode.ReferencesKey, kryomode.VersionKey, kryomode.DefaultSerializerKey, addedKey, classesKey}
 
 // DecidingSettings returns the settings that decide the bytes of a serializer's exact
 // streams: Kryo's mode and registrations, and the keys that a class declares as its own.
@@ -38,6 +39,9 @@ func (d *Detector) DecidingSettings(ctx context.Context, s host.Serializer) (map
 		for _, key := range []string{classesKey, registratorKey} {
 			settings[key] = strings.Join(conf.List(key), ",")
 		}
+	}
+	if kryomode.PlainOf(class.Name) != nil {
+		settings[addedKey] = strings.Join(conf.List(addedKey), ",")
 	}
 	return settings, err
 }

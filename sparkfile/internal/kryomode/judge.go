@@ -24,6 +24,9 @@ const (
 	furtherCredit = 24
 )
 
+// manyRecords are more than a wrong mode reads alike by chance.
+const manyRecords = 8
+
 // Judge compares the readings of samples.
 type Judge struct {
 	Choices
@@ -69,7 +72,6 @@ func (v *Verdict) IsUniform() bool { return v.best.isUniform(isAnyKind) }
 
 // isConvincing reports whether many records of one sort have been read in a mode that nothing comes near.
 func (v *Verdict) isConvincing() bool {
-	const manyRecords = 8
 	return v.Err == nil && v.IsSafe && v.IsUniform() && v.best.values >= manyRecords
 }
 

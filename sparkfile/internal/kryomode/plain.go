@@ -1,6 +1,7 @@
 package kryomode
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -61,62 +62,80 @@ func (c Choices) plainChanges(m Mode) int {
 // Contender is the likeliest mode of plain Kryo, where that gives other records than a verdict's.
 type Contender struct {
 	Mode Mode
-	// Lead is the number of bits by which it is likelier than the verdict's.
-	Lead float64
-	// ReadsOn tells that it meets no fault.
-	ReadsOn bool
+	// lead is the number of bits by which it is likelier than the verdict's.
+	lead float64
+	// readsOn tells that it meets no fault, and mends that it so reads records of one
+	// sort where the verdict's mode fails after a few.
+	readsOn, mends bool
+	// agrees tells that it gives the same records after all.
+	agrees bool
 }
 
-// IsClose reports whether the contender is not clearly less likely.
-func (c Contender) IsClose() bool { return c.Wins() || c.ReadsOn && c.Lead > -clearMargin }
+// Wins reports whether the contender is clearly likelier.
+func (c Contender) Wins() bool { return c.mends || c.readsOn && c.lead >= clearMargin }
 
-// Wins reports whether it is clearly likelier.
-func (c Contender) Wins() bool { return c.Lead >= clearMargin }
+// IsClose reports whether it is not clearly less likely.
+func (c Contender) IsClose() bool {
+	return c.mends || c.lead >= clearMargin || c.readsOn && c.lead > -clearMargin
+}
 
 // IsCertain reports whether no more bytes would overturn its lead.
-func (c Contender) IsCertain() bool { return c.Lead >= safeMargin }
+func (c Contender) IsCertain() bool { return c.readsOn && c.lead >= safeMargin }
 
 // Contender compares a verdict with the modes of those versions of plain Kryo that pass the test.
 func (j *Judge) Contender(v *Verdict, test func(*Plain) bool) (Contender, error) {
-	none := Contender{Lead: math.Inf(-1)}
+	none := Contender{lead: math.Inf(-1)}
 	// Plain Kryo writes such records as one of Spark's modes does.
-	if j.Configured.Plain == nil && j.AnyUnsafe && j.AnyReferences && v.isConvincing() && v.best.isUniform(hasFixedID) {
+	if j.AnyUnsafe && j.AnyReferences && v.isConvincing() && v.best.isUniform(hasFixedID) {
 		return none, nil
 	}
-	var best *reading
-	for _, mode := range plainModes(test) {
-		if mode == v.Mode {
-			continue
-		}
-		r, err := j.readIn(mode, v.sample, v.sample.size)
-		if _, isRefused := errors.AsType[*sdk.SettingError](err); isRefused || err == nil && r.covered == 0 {
-			continue
-		}
-		lead := 1.0
-		if err == nil && best != nil {
-			lead, err = j.lead(v.sample, r, best)
-		}
-		if err != nil {
+	best := none
+	for _, mode := range j.plainModes(test) {
+		c, err := j.contend(v, mode)
+		if _, isRefused := errors.AsType[*sdk.SettingError](err); err != nil && !isRefused {
 			return none, err
 		}
-		if lead > 0 {
-			best = r
+		if err == nil && c.beats(best) {
+			best = c
 		}
 	}
-	if best == nil || best.agreesWith(v.best) {
+	if best.agrees {
 		return none, nil
 	}
-	lead, err := j.lead(v.sample, best, v.best)
-	return Contender{best.mode, lead, j.verdictFor(v.sample, best).Err == nil}, err
+	return best, nil
 }
 
-func plainModes(test func(*Plain) bool) (modes []Mode) {
+func (j *Judge) contend(v *Verdict, mode Mode) (Contender, error) {
+	c := Contender{Mode: mode, lead: math.Inf(-1)}
+	r, err := j.readIn(mode, v.sample, v.sample.size)
+	if err != nil || r.covered == 0 {
+		return c, err
+	}
+	own := j.verdictFor(v.sample, r)
+	c.readsOn, c.agrees = own.Err == nil, r.agreesWith(v.best) && r.covered == v.Covered
+	c.mends = c.readsOn && own.IsUniform() && v.Err != nil && v.best.values < manyRecords
+	c.lead, err = j.lead(v.sample, r, v.best)
+	return c, err
+}
+
+func (c Contender) beats(other Contender) bool {
+	return cmp.Or(count(c.mends)-count(other.mends), count(c.readsOn)-count(other.readsOn), cmp.Compare(c.lead, other.lead)) > 0
+}
+
+// plainModes returns all but the configured one, those of its version first.
+func (j *Judge) plainModes(test func(*Plain) bool) (modes []Mode) {
 	for _, p := range plains {
-		for _, compatible := range []bool{false, true} {
-			if test(p) {
-				modes = append(modes, Mode{Plain: p, References: p.references, Compatible: compatible},
-					Mode{Plain: p, References: !p.references, Compatible: compatible})
-			}
+		if !test(p) {
+			continue
+		}
+		own := []Mode{
+			{Plain: p, References: p.references}, {Plain: p, References: !p.references},
+			{Plain: p, References: p.references, Compatible: true}, {Plain: p, References: !p.references, Compatible: true},
+		}
+		if p == j.Configured.Plain {
+			modes = append(slices.DeleteFunc(own, func(m Mode) bool { return m == j.Configured }), modes...)
+		} else {
+			modes = append(modes, own...)
 		}
 	}
 	return modes

@@ -168,13 +168,13 @@ func (out *Output) OpenObject(c *Class) []value.Slot {
 
 // OpenFields opens an object that must have the fields of class c.
 func (out *Output) OpenFields(c *Class) {
-	if slots := out.OpenObject(c); !c.hasFields(slots) {
+	if slots := out.OpenObject(c); !c.HasFields(slots) {
 		out.failFields(c, slots)
 	}
 }
 
-// hasFields reports whether the slots are the class's fields.
-func (c *Class) hasFields(slots []value.Slot) bool {
+// HasFields reports whether the slots are the class's fields.
+func (c *Class) HasFields(slots []value.Slot) bool {
 	if len(slots) != len(c.Fields) {
 		return false
 	}

@@ -206,7 +206,7 @@ func (t *writeTable) single(v site) *writeStep {
 
 // describes reports whether the objects of a column have the class's name and fields.
 func (c *Class) describes(column *value.Column) bool {
-	return column.Class.Name == c.Name && len(column.Children) == len(c.Fields) && c.hasFields(column.Class.Slots(value.ByName))
+	return column.Class.Name == c.Name && len(column.Children) == len(c.Fields) && c.HasFields(column.Class.Slots(value.ByName))
 }
 
 func (t *writeTable) option(v site) *writeStep {

@@ -60,25 +60,37 @@ func refuseBitSet(out *graph.Output, c *graph.Class) {
 	out.Unsupported("Kryo 4 reads any %s back as an empty one; write its members as a list, or use kryo5", c.Name)
 }
 
-// pattern is the serializer of java.util.regex.Pattern by its fields. It also takes the
-// layout that the class path gives the class, which is Spark's and has no flags.
+const patternFields = "flags:int pattern:java.lang.String"
+
+// pattern is the serializer of java.util.regex.Pattern by its fields.
 type pattern struct{ graph.DefaultSerializer }
 
 func (p pattern) Write(out *graph.Output, c *graph.Class) {
 	out.Expect(value.Object, c)
-	if len(out.Tokens.PeekClass().Fields) != 1 {
+	if len(out.Tokens.PeekClass().Fields) == len(c.Fields) { // and so the string may be shared
 		p.DefaultSerializer.Write(out, c)
 		return
 	}
-	out.OpenObject(c)
-	expression := nextString(out, c)
+	expression, flags := nextPattern(out, c)
 	out.ImpliedFields(c, func(field int) {
 		if c.Fields[field].Bare == value.Int {
-			out.Int(0, false)
+			out.Int(flags, false)
 		} else {
 			out.String(expression)
 		}
 	})
+}
+
+// nextPattern also takes the layout that the class path gives the class, which is Spark's and has no flags.
+func nextPattern(out *graph.Output, c *graph.Class) (expression string, flags int32) {
+	switch slots := out.OpenObject(c); {
+	case c.HasFields(slots):
+		out.Expect(value.Int, c)
+		flags = out.Tokens.Int()
+	case len(slots) != 1:
+		out.Unsupported("a %s has the fields flags and pattern", c.Name)
+	}
+	return nextString(out, c), flags
 }
 
 // nextString reads a string in a field of class c, which is empty if it is null.

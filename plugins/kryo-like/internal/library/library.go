@@ -32,9 +32,10 @@ type Library struct {
 	forms    map[string]graph.Form
 	defaults []defaultRow
 	// others picks the form of a class that no default serializer is for. Its layout is nil if it is unknown.
-	others func(class string, layout *value.Class) graph.Form
-	byKind map[value.Kind]string
-	tuples []string
+	others  func(class string, layout *value.Class) graph.Form
+	addable []row
+	byKind  map[value.Kind]string
+	tuples  []string
 }
 
 // libraries holds the Library of each release that has been asked for.

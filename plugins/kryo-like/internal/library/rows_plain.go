@@ -47,12 +47,14 @@ func newKryo5() *Library {
 		{by(javaBitSet{}), []string{"java.util.BitSet"}},
 	}
 	// A record has its components in the order of their names, and its type arguments do not count.
-	return v.plain(graph.Form{Serializer: graph.FieldSerializer{}, OwnLayout: true}, defaults, []row{
+	l := v.plain(graph.Form{Serializer: graph.FieldSerializer{}, OwnLayout: true}, defaults, []row{
 		{"java.util.PriorityQueue", all, v.treeSet},
 		{"java.util.BitSet", all, by(javaBitSet{})},
 		{"java.util.Arrays$ArrayList", all, v.seq},
 		{"java.util.ImmutableCollections$SubList", all, picked(v.immutableSeq, always(value.JavaList))},
 	})
+	l.addable = addableRows()
+	return l
 }
 
 // charsetsPackage has a private class for each of the JDK's charsets.
@@ -96,7 +98,7 @@ func (v *version) plainRows(calendarForm graph.Form) []row {
 		{"java.net.URL", all, withSerializer(bareFields("java.net.URL", wire.Fixed), url{})},
 		{"java.net.InetSocketAddress", all, by(graph.Unsupported("has only transient fields, so plain Kryo stores nothing of it" + ownSerializer))},
 		{"java.util.UUID", all, withFields(condensed{readUUIDFields, writeUUIDFields}, "leastSigBits:long mostSigBits:long")},
-		{"java.util.regex.Pattern", all, withFields(pattern{}, "flags:int pattern:java.lang.String")},
+		{"java.util.regex.Pattern", all, withFields(pattern{}, patternFields)},
 		{"java.util.GregorianCalendar", all, calendarForm},
 		{"java.util.Locale", all, withSerializer(bareFields("java.util.Locale", wire.Fixed), locale{})},
 		{"java.util.SimpleTimeZone", all, bareFields("java.util.TimeZone", wire.Fixed)},

@@ -15,7 +15,11 @@ import (
 
 // date is the serializer of java.util.Date and its subclasses: milliseconds, and for
 // a Timestamp all the nanoseconds of the second too.
-type date struct{ nanos bool }
+type date struct {
+	nanos bool
+	// wholeSeconds tells that the milliseconds leave out what the nanoseconds have.
+	wholeSeconds bool
+}
 
 func (date) Kind() value.Kind { return value.Time }
 
@@ -67,6 +71,9 @@ func (d date) write(out *graph.Output, c *graph.Class, seconds int64, nanos int3
 	}
 	if !d.nanos && nanos%1e6 != 0 {
 		out.Unsupported("a %s holds milliseconds, and the time has %d nanoseconds", c.Name, nanos)
+	}
+	if d.wholeSeconds {
+		millis -= int64(nanos / 1e6)
 	}
 	out.Long(millis, true)
 	if d.nanos {

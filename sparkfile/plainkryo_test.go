@@ -1,0 +1,137 @@
+package sparkfile_test
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/host/config"
+	"github.com/blockserde/blockserde/internal/golden"
+)
+
+// plainHosts makes one host for each configuration, with the catalogue's jar.
+type plainHosts struct {
+	t    *testing.T
+	jar  string
+	made map[string]*host.Env
+}
+
+func newPlainHosts(t *testing.T) *plainHosts {
+	return &plainHosts{t, golden.KryoJar(t), map[string]*host.Env{}}
+}
+
+func (h *plainHosts) decode(serializer string, conf map[string]string, data []byte) outcome {
+	settings := map[string]string{config.KeyClassPath: h.jar}
+	maps.Copy(settings, conf)
+	if serializer != "" {
+		settings[config.KeySerializer] = serializer
+	}
+	key := fmt.Sprint(settings)
+	if h.made[key] == nil {
+		h.made[key] = newEnv(h.t, settings, nil)
+	}
+	return decodeBytes(h.t, h.made[key], "value.bin", data)
+}
+
+// eachPlainStream leaves out the class that writes itself, whose wire shape no jar tells.
+func eachPlainStream(t *testing.T, test func(s golden.KryoStream, name string)) {
+	for _, serializer := range golden.PlainKryos {
+		for _, s := range golden.KryoStreams(t, serializer) {
+			if s.Case != "self-writing" {
+				test(s, serializer+"/"+s.Name())
+			}
+		}
+	}
+}
+
+// unlikeJava has the plain view of the cases in which Java serialization stores what Kryo does not, or nothing.
+var unlikeJava = map[string]string{
+	"calendar": `{"@class":"java.util.GregorianCalendar","firstDayOfWeek":2,"gregorianCutover":-12219292800000,"lenient":true,
+		"minimalDaysInFirstWeek":4,"time":1700000000123,"zone":"Asia/Tokyo"}`,
+	"time-zone":   `{"@class":"sun.util.calendar.ZoneInfo","id":"Europe/Paris"} {"@class":"sun.util.calendar.ZoneInfo","id":"GMT+05:30"}`,
+	"inner-class": `{"@class":"$Outer$Inner","depth":2,"this$0":null}`,
+	"comparators": `{"@class":"java.util.TreeSet","comparator":{"@class":"$ByLength"},"elements":["a","ccc"]}
+		 {"@class":"java.util.TreeMap","comparator":{"@class":"java.util.Collections$ReverseComparator"},"elements":[[2,"cd"],[1,"ab"]]}
+		 {"@class":"java.util.TreeSet","comparator":{"@class":"$ByLength"},"elements":[]}
+		 {"@class":"java.util.TreeSet","comparator":{"@class":"java.lang.String$CaseInsensitiveComparator"},"elements":["AA","bb"]}`,
+	"kryo4/queue-comparator": `["a","ccc"] {"a":2,"ccc":1}`,
+	"kryo5/queue-comparator": `{"@class":"java.util.PriorityQueue","comparator":{"@class":"$ByLength"},"elements":["a","ccc"]}
+		 {"@class":"java.util.concurrent.ConcurrentSkipListMap","comparator":{"@class":"$ByLength"},"elements":{"a":2,"ccc":1}}`,
+
+	"charset":           `{"@class":"sun.nio.cs.UTF_8","name":"UTF-8"} {"@class":"sun.nio.cs.ISO_8859_1","name":"ISO-8859-1"}`,
+	"immutable-sublist": `[1,2]`,
+	"key-set":           `["ab"] [1]`,
+	"optionals": `{"@class":"java.util.Optional","value":"some"} {"@class":"java.util.Optional","value":null}
+		 {"@class":"java.util.OptionalInt","isPresent":true,"value":7} {"@class":"java.util.OptionalInt","isPresent":false,"value":0}
+		 {"@class":"java.util.OptionalLong","isPresent":true,"value":-8} {"@class":"java.util.OptionalDouble","isPresent":true,"value":0.5}`,
+	"optional-fields": `{"@class":"$Optionals","currency":{"@class":"java.util.Currency","currencyCode":"USD"},
+		"list":{"@class":"java.util.Optional","value":["cd"]},"number":{"@class":"java.util.OptionalInt","isPresent":true,"value":1},
+		"locale":{"@class":"java.util.Locale","country":"GB","extensions":"","hashcode":-1,"language":"en","script":"","variant":""},
+		"text":{"@class":"java.util.Optional","value":"ab"}}
+		 {"@class":"$Optionals","currency":null,"list":null,"locale":null,"number":null,"text":null}`,
+}
+
+// wanted returns the plain view that a stream must have.
+func (h *plainHosts) wanted(s golden.KryoStream) []byte {
+	view, ok := unlikeJava[s.Case]
+	if !ok {
+		view, ok = unlikeJava[s.Serializer+"/"+s.Case]
+	}
+	if ok {
+		return []byte(strings.NewReplacer("\n\t\t", "", " ", "\n", `"$`, `"`+golden.KryoModel).Replace(view) + "\n")
+	}
+	o := h.decode("", nil, s.Java)
+	check(h.t, o.err)
+	return o.json
+}
+
+func TestPlainKryosViewEqualsJavas(t *testing.T) {
+	t.Parallel()
+	hosts := newPlainHosts(t)
+	eachPlainStream(t, func(s golden.KryoStream, name string) {
+		o := hosts.decode(s.Serializer, s.Conf(), s.Bytes)
+		if diff := golden.DiffJSON(hosts.wanted(s), o.json); o.err != nil || diff != "" || o.warnings != nil {
+			t.Errorf("%s: %v %v %.300s", name, o.err, o.warnings, diff)
+		}
+	})
+}
+
+// checkRightOrRefused wants the stream's records, or else none and an error that mentions the hint.
+func (h *plainHosts) checkRightOrRefused(s golden.KryoStream, name string, o outcome, hint string) {
+	switch {
+	case o.err == nil:
+		if diff := golden.DiffJSON(h.wanted(s), o.json); diff != "" {
+			h.t.Errorf("%s: %.300s", name, diff)
+		}
+	case len(o.json) > 0 || !strings.Contains(o.err.Error(), hint):
+		h.t.Errorf("%s: %.100q, and then %v", name, o.json, o.err)
+	}
+}
+
+func TestPlainKryoWithoutTheSetting(t *testing.T) {
+	t.Parallel()
+	hosts := newPlainHosts(t)
+	eachPlainStream(t, func(s golden.KryoStream, name string) {
+		// Ids name other classes in Spark's table, and Spark's Kryo has the same bytes for a URL, which it shows whole.
+		if strings.HasSuffix(s.Mode, "registered") || strings.HasSuffix(s.Mode, "added") || s.Case == "url" {
+			return
+		}
+		hosts.checkRightOrRefused(s, name, hosts.decode("", nil, s.Bytes), "kryo5")
+	})
+}
+
+func TestPlainKryoWithTheWrongReferences(t *testing.T) {
+	t.Parallel()
+	hosts := newPlainHosts(t)
+	eachPlainStream(t, func(s golden.KryoStream, name string) {
+		if s.Serializer == "kryo4" && s.Case == "empty-list" && s.Mode[0] == 'r' {
+			return // without references, these are the bytes of a list of one null
+		}
+		conf := s.Conf()
+		right := referencesKey + "=" + conf[referencesKey]
+		conf[referencesKey] = fmt.Sprint(conf[referencesKey] == "false")
+		hosts.checkRightOrRefused(s, name, hosts.decode(s.Serializer, conf, s.Bytes), right)
+	})
+}
