@@ -27,7 +27,7 @@ func (e *encoder) Restart() bool {
 func (d *decoder) Restart() bool {
 	in := d.in
 	if in == nil || d.records != nil || len(in.local) > maxRestartedClasses || in.nameBytes > maxRestartedClasses*classSize ||
-		cap(in.objects) > maxPooledObjects || cap(in.Scratch) > maxPooledBytes {
+		cap(in.objects) > maxPooledObjects || cap(in.Scratch)+cap(in.mirror) > maxPooledBytes {
 		return false
 	}
 	in.Src.Restart()
