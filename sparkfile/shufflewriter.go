@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 // ShuffleWriter writes one map task's output: a .data file with its .index and,
 // unless spark.shuffle.checksum.enabled is false, its checksums.
 //
+// It suits pairs that come partition by partition; a [MapWriter] takes them in any order.
 // It is the io.Writer of each partition's block in turn. Open a host writer on
 // it, close that, and call EndPartition; an empty partition needs only the last.
 type ShuffleWriter struct {
@@ -50,7 +50,7 @@ func CreateShuffle(m *host.Manager, path string) (*ShuffleWriter, error) {
 	}
 	w := &ShuffleWriter{
 		base: strings.TrimSuffix(path, ".data"), algorithm: m.Settings().Checksum,
-		data: data, buffer: bufio.NewWriter(data), index: make([]byte, 8),
+		data: data, buffer: bufio.NewWriterSize(data, 32<<10), index: make([]byte, 8),
 	}
 	w.out = w.buffer
 	for _, algorithm := range kind.ChecksumAlgorithms {
@@ -93,8 +93,17 @@ func (w *ShuffleWriter) EndPartition() {
 // partitions returns the number of those that have ended.
 func (w *ShuffleWriter) partitions() int { return len(w.index)/8 - 1 }
 
-// Close puts the files in place, once all of them are written. A second Close
-// does nothing.
+// sizes returns the bytes of each partition that has ended.
+func (w *ShuffleWriter) sizes() []int64 {
+	sizes := make([]int64, w.partitions())
+	for i := range sizes {
+		sizes[i] = int64(binary.BigEndian.Uint64(w.index[8*i+8:]) - binary.BigEndian.Uint64(w.index[8*i:]))
+	}
+	return sizes
+}
+
+// Close puts the files in place, all or none: if it fails, an earlier output
+// stays as it was. A second Close does nothing.
 func (w *ShuffleWriter) Close() error {
 	if w.closed {
 		return nil
@@ -118,23 +127,13 @@ func (w *ShuffleWriter) Close() error {
 		}
 		files = append(files, file)
 	}
-	// A full disk may show only now, and must not leave new data with an old index.
-	for _, file := range files {
-		if err := file.Sync(); err != nil {
-			return err
-		}
-	}
-	for _, file := range files {
-		if err := file.Commit(); err != nil {
-			return err
-		}
-	}
+	var obsolete []string // of an output that this one replaces
 	for _, algorithm := range kind.ChecksumAlgorithms {
 		if algorithm.Name != w.algorithm {
-			os.Remove(w.base + ".checksum." + algorithm.Name) // of an output that this one replaces
+			obsolete = append(obsolete, w.base+".checksum."+algorithm.Name)
 		}
 	}
-	return nil
+	return atomicfile.CommitAll(files, obsolete)
 }
 
 type companion struct {

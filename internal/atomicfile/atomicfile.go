@@ -48,8 +48,7 @@ func create(path string, private bool) (*File, error) {
 	} else if old != nil {
 		mode = old.Mode().Perm()
 	}
-	temporary := filepath.Join(filepath.Dir(target), ".blockserde-"+rand.Text()+".tmp")
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	f, err := os.OpenFile(temporaryBeside(target), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, &fs.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)}
 	}
@@ -57,6 +56,10 @@ func create(path string, private bool) (*File, error) {
 		_ = f.Chmod(mode) // past the umask; some file systems have no modes
 	}
 	return &File{File: f, target: target}, nil
+}
+
+func temporaryBeside(path string) string {
+	return filepath.Join(filepath.Dir(path), ".blockserde-"+rand.Text()+".tmp")
 }
 
 // follow returns what a path's last links lead to, whether or not it exists.
@@ -87,22 +90,37 @@ func (f *File) Write(p []byte) (int, error) {
 
 // Commit puts the content in place, once it is on the disk.
 func (f *File) Commit() error {
+	defer f.Discard()
+	if err := f.finish(); err != nil {
+		return err
+	}
+	if f.target != "" {
+		if err := rename(f.Name(), f.target); err != nil {
+			return err
+		}
+	}
+	f.committed()
+	return nil
+}
+
+// rename is replaced by tests, to fail.
+var rename = os.Rename
+
+// finish closes the file. A full disk may show only now.
+func (f *File) finish() error {
 	if f.target == "" {
-		f.done = true
 		return f.Close()
 	}
-	defer f.Discard()
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), f.target); err != nil {
-		return err
-	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+func (f *File) committed() {
 	f.done = true
-	// Hadoop's checksums of the old content would have every reader refuse the new.
-	dir, name := filepath.Split(f.target)
-	os.Remove(filepath.Join(dir, "."+name+".crc"))
-	return nil
+	if f.target != "" {
+		// Hadoop's checksums of the old content would have every reader refuse the new.
+		dir, name := filepath.Split(f.target)
+		os.Remove(filepath.Join(dir, "."+name+".crc"))
+	}
 }
 
 // Discard drops the content. It does nothing after Commit, so it can be deferred.
