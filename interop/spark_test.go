@@ -27,6 +27,9 @@ type request struct {
 	Codec string            `json:"codec,omitempty"`
 	In    string            `json:"in"`
 	Out   string            `json:"out,omitempty"`
+
+	Partitions int  `json:"partitions,omitempty"`
+	Sorted     bool `json:"sorted,omitempty"`
 }
 
 // spark is one JVM that answers the requests of all tests. It starts at the first.

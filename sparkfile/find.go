@@ -27,11 +27,15 @@ import (
 // missing, that is an error of reading the File. A missing part of a folder is a File
 // that gives such an error.
 func Find(env *host.Env, options Options, paths ...string) ([]*File, error) {
-	onDisk := make([]store.Path, len(paths))
-	for i, path := range paths {
-		onDisk[i] = store.OnDisk(path)
+	return find(env, options, onDisk(paths))
+}
+
+func onDisk(names []string) []store.Path {
+	paths := make([]store.Path, len(names))
+	for i, name := range names {
+		paths[i] = store.OnDisk(name)
 	}
-	return find(env, options, onDisk)
+	return paths
 }
 
 // FindFS is [Find] in a file system, such as an engine's own store. Files that

@@ -1,6 +1,7 @@
 // Package sparkfile opens the files that Spark leaves on disk: shuffle outputs,
 // cached blocks, spills, broadcast pieces, checkpoints, object files and event
-// logs. It also writes shuffle outputs.
+// logs. It is also an engine's shuffle: [NewMapWriter] is the map side, and
+// [ReadShuffle] the reduce side.
 //
 // [Find] turns paths into a [File] each, by their names and content. Reading one
 // needs no types and no settings where the bytes tell: the codec and the Java

@@ -43,6 +43,7 @@ object Batch {
       case "decompress" => Files.write(request.path("out"), request.codec.compressedInputStream(new ByteArrayInputStream(input)).readAllBytes())
       case "verify" => Main.mismatch(request.path("in")).foreach(why => throw new AssertionError(why))
       case "read-shuffle" => emit(readShuffle(request))
+      case "place-keys" => emit(Keys.place(request.pipeline.read(new ByteArrayInputStream(input)).toVector))
       case _ => throw new IllegalArgumentException(s"unknown op $op")
     }
   }
@@ -61,6 +62,6 @@ object Batch {
     val checksums = resolver.getChecksumFile(block.shuffleId, block.mapId, algorithm, None)
     val verdict = ShuffleChecksumHelper.diagnoseCorruption(algorithm, checksums, block.reduceId, segment, checked.getChecksum.getValue)
     require(verdict == Cause.CHECKSUM_VERIFY_PASS, s"Spark's diagnosis of the checksum is $verdict")
-    if (bytes.isEmpty) Iterator.empty else request.pipeline.read(new ByteArrayInputStream(bytes))
+    if (bytes.isEmpty) Iterator.empty else Keys.check(request, block.reduceId, request.pipeline.read(new ByteArrayInputStream(bytes)).toVector).iterator
   }
 }

@@ -1,0 +1,317 @@
+package keys
+
+import (
+	"bytes"
+	"encoding"
+	"encoding/binary"
+	"fmt"
+	"hash/maphash"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/sdk/spark"
+	"github.com/blockserde/blockserde/sdk/value"
+	"github.com/blockserde/blockserde/sparkfile/internal/gotype"
+)
+
+// Identity tells whether two keys are one. It spells each key as bytes that are equal exactly
+// if the keys' contents are, and that stay the same when a key is written and read back.
+//
+// As on the JVM, all NaNs are one and 0.0 is not -0.0, except that within a tuple or an option
+// numbers are equal by value. It is for one goroutine at a time.
+type Identity[K any] struct {
+	seed    maphash.Seed
+	key     K
+	ofKey   reflect.Value
+	spell   spellFunc
+	speller speller
+}
+
+// NewIdentity returns an identity whose hashes are its own.
+func NewIdentity[K any]() *Identity[K] {
+	id := &Identity[K]{seed: maphash.MakeSeed(), speller: speller{plans: map[planKey]*spellFunc{}}}
+	id.ofKey = reflect.ValueOf(&id.key).Elem()
+	id.spell = *id.speller.plan(id.ofKey.Type(), false)
+	return id
+}
+
+// Hash returns a number that is equal for keys that are one.
+func (id *Identity[K]) Hash(key K) (uint64, error) {
+	id.speller.out, id.speller.err = id.speller.out[:0], nil
+	id.add(key)
+	return maphash.Bytes(id.seed, id.speller.out), id.speller.err
+}
+
+// Same reports whether two keys that Hash has taken are one.
+func (id *Identity[K]) Same(a, b K) bool {
+	s := &id.speller
+	s.out = s.out[:0]
+	id.add(a)
+	end := len(s.out)
+	id.add(b)
+	return bytes.Equal(s.out[:end], s.out[end:])
+}
+
+func (id *Identity[K]) add(key K) {
+	id.key = key
+	id.spell(&id.speller, id.ofKey)
+}
+
+// maxDepth ends the spelling of a key that holds itself.
+const maxDepth = 1000
+
+// speller spells values. Each begins with its kind and shows its own end, so that no two run together.
+type speller struct {
+	plans map[planKey]*spellFunc
+	out   []byte
+	depth int
+	err   error
+}
+
+// spellFunc spells a value, which is addressable.
+type spellFunc func(*speller, reflect.Value)
+
+type planKey struct {
+	t         reflect.Type
+	isElement bool // of a tuple or an option
+}
+
+func (s *speller) put(kind value.Kind, n uint64) {
+	s.out = binary.LittleEndian.AppendUint64(append(s.out, byte(kind)), n)
+}
+
+func (s *speller) putText(kind value.Kind, text string) {
+	s.put(kind, uint64(len(text)))
+	s.out = append(s.out, text...)
+}
+
+// plan returns a pointer, which a recursive type needs before its plan is done.
+func (s *speller) plan(t reflect.Type, isElement bool) *spellFunc {
+	key := planKey{t, isElement}
+	plan := s.plans[key]
+	if plan == nil {
+		plan = new(spellFunc)
+		s.plans[key] = plan
+		*plan = s.compile(t, isElement)
+	}
+	return plan
+}
+
+func (s *speller) compile(t reflect.Type, isElement bool) spellFunc {
+	switch k := t.Kind(); {
+	case t == reflect.TypeFor[time.Time]():
+		return spellTime
+	case isOpaque(t):
+		return spellMarshaled
+	case gotype.Primitive(t) != value.Invalid:
+		return spellPrimitive(gotype.Primitive(t), isElement)
+	case k == reflect.String:
+		return func(s *speller, v reflect.Value) { s.putText(value.String, v.String()) }
+	case t == reflect.TypeFor[*value.Class](): // the layout of a generic value
+		return func(*speller, reflect.Value) {}
+	case k == reflect.Pointer:
+		target := s.plan(t.Elem(), isElement)
+		return nullable(func(s *speller, v reflect.Value) { (*target)(s, v.Elem()) })
+	case k == reflect.Interface:
+		return nullable(func(s *speller, v reflect.Value) { s.spellHeld(v.Elem(), isElement) })
+	case k == reflect.Struct:
+		return s.compileStruct(t)
+	case k == reflect.Array:
+		return s.compileList(t)
+	case k == reflect.Slice:
+		return nullable(s.compileList(t))
+	case k == reflect.Map:
+		return nullable(s.compileMap(t))
+	default:
+		return func(*speller, reflect.Value) {} // the serializer refuses it
+	}
+}
+
+func nullable(spell spellFunc) spellFunc {
+	return func(s *speller, v reflect.Value) {
+		switch {
+		case v.IsNil():
+			s.put(value.Null, 0)
+		case s.depth == maxDepth:
+			s.err = &jvm.ValueError{Err: fmt.Errorf("a key to combine by holds itself, or is nested more than %d deep", maxDepth)}
+		case s.err == nil:
+			s.depth++
+			spell(s, v)
+			s.depth--
+		}
+	}
+}
+
+func spellPrimitive(kind value.Kind, isElement bool) spellFunc {
+	floatKind, integerKind := kind, kind
+	if isElement {
+		floatKind, integerKind = value.Double, value.Long
+	}
+	return func(s *speller, v reflect.Value) {
+		switch {
+		case v.CanInt():
+			s.put(integerKind, uint64(v.Int()))
+		case kind == value.Byte:
+			s.put(integerKind, uint64(int8(v.Uint())))
+		case v.CanUint():
+			s.put(integerKind, v.Uint())
+		case kind == value.Bool:
+			s.put(kind, uint64(compareBools(v.Bool(), false)))
+		case math.IsNaN(v.Float()):
+			s.put(floatKind, math.Float64bits(math.NaN()))
+		case isElement && math.Abs(v.Float()) < 1<<63 && v.Float() == math.Trunc(v.Float()):
+			s.put(integerKind, uint64(int64(v.Float())))
+		default:
+			s.put(floatKind, math.Float64bits(v.Float()))
+		}
+	}
+}
+
+func spellTime(s *speller, v reflect.Value) {
+	instant := mem.At[time.Time](mem.AddressOf(v))
+	s.put(value.Time, uint64(instant.Unix()))
+	s.put(value.Time, uint64(instant.Nanosecond()))
+}
+
+func (s *speller) spellHeld(held reflect.Value, isElement bool) {
+	variable := reflect.New(held.Type()).Elem()
+	variable.Set(held)
+	(*s.plan(held.Type(), isElement))(s, variable)
+}
+
+// isOpaque reports whether a type's content is told by its marshaled form, and not by its memory.
+func isOpaque(t reflect.Type) bool {
+	hasText, hasBytes := gotype.Has[encoding.TextMarshaler](t), gotype.Has[encoding.BinaryMarshaler](t)
+	readsBack := hasText && gotype.Has[encoding.TextUnmarshaler](t) || hasBytes && gotype.Has[encoding.BinaryUnmarshaler](t)
+	switch {
+	case !hasText && !hasBytes || gotype.Has[jvm.Externalizable](t) || t.Kind() == reflect.String:
+		return false
+	case t.Kind() != reflect.Struct:
+		return readsBack
+	}
+	// A class is written by its fields, and an embedded method may stand for only a part.
+	byFields := !readsBack
+	for f := range t.Fields() {
+		if !f.IsExported() && f.Name != "_" && !f.Anonymous && f.Tag.Get("jvm") == "" {
+			return true
+		}
+		byFields = byFields || f.Anonymous || f.Type == reflect.TypeFor[jvm.Class]()
+	}
+	return !byFields
+}
+
+func spellMarshaled(s *speller, v reflect.Value) {
+	var form []byte
+	var err error
+	switch marshaler := v.Addr().Interface().(type) {
+	case *decimal.Decimal: // whose text drops the scale
+		form, err = marshaler.MarshalBinary()
+	case encoding.TextMarshaler:
+		form, err = marshaler.MarshalText()
+	case encoding.BinaryMarshaler:
+		form, err = marshaler.MarshalBinary()
+	}
+	if err != nil {
+		s.err = &jvm.ValueError{Path: v.Type().String(), Err: err}
+	}
+	s.putText(value.Text, mem.String(form))
+}
+
+func (s *speller) compileStruct(t reflect.Type) spellFunc {
+	if gotype.IsOption(t) {
+		content := s.plan(t.Field(gotype.OptionValue).Type, true)
+		return func(s *speller, v reflect.Value) {
+			if !v.Field(gotype.OptionValid).Bool() {
+				s.put(value.None, 0)
+				return
+			}
+			s.put(value.Some, 0)
+			(*content)(s, v.Field(gotype.OptionValue))
+		}
+	}
+	type field struct {
+		reflect.StructField
+		spell *spellFunc
+	}
+	var fields []field
+	isTuple, name := gotype.IsTuple(t), t.PkgPath()+" "+t.String()
+	for f := range t.Fields() {
+		if gotype.IsWritten(t, f) {
+			fields = append(fields, field{f, s.plan(f.Type, isTuple)})
+		}
+	}
+	return func(s *speller, v reflect.Value) {
+		if isTuple {
+			s.put(value.Tuple, uint64(len(fields)))
+		} else {
+			s.putText(value.Object, name)
+		}
+		for i := range fields {
+			f := &fields[i]
+			if f.IsExported() {
+				(*f.spell)(s, v.Field(f.Index[0]))
+			} else {
+				(*f.spell)(s, mem.AddressOf(v).Add(f.Offset).Value(f.Type))
+			}
+		}
+	}
+}
+
+func (s *speller) compileList(t reflect.Type) spellFunc {
+	if t.Elem() == reflect.TypeFor[byte]() && gotype.Class(t) == "" {
+		return func(s *speller, v reflect.Value) { s.putText(value.Array, mem.String(v.Bytes())) }
+	}
+	kind, isSet := value.Seq, spark.WellKnown(gotype.Class(t)).Unique != ""
+	if t == reflect.TypeFor[jvm.Product]() {
+		kind = value.Tuple
+	}
+	element := s.plan(t.Elem(), kind == value.Tuple)
+	return func(s *speller, v reflect.Value) {
+		s.put(kind, uint64(v.Len()))
+		var starts []int
+		for i := range v.Len() {
+			if isSet {
+				starts = append(starts, len(s.out))
+			}
+			(*element)(s, v.Index(i))
+		}
+		s.sortEntries(starts)
+	}
+}
+
+func (s *speller) compileMap(t reflect.Type) spellFunc {
+	spellKey, spellValue := s.plan(t.Key(), false), s.plan(t.Elem(), false)
+	return func(s *speller, v reflect.Value) {
+		s.put(value.Map, uint64(v.Len()))
+		var starts []int
+		key, val := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
+		for entries := v.MapRange(); entries.Next(); {
+			key.SetIterKey(entries)
+			val.SetIterValue(entries)
+			starts = append(starts, len(s.out))
+			(*spellKey)(s, key)
+			(*spellValue)(s, val)
+		}
+		s.sortEntries(starts)
+	}
+}
+
+// sortEntries puts the entries of a set or a map, with which the spelling ends so far, in a fixed order.
+func (s *speller) sortEntries(starts []int) {
+	if len(starts) < 2 {
+		return
+	}
+	var entries [][]byte
+	for _, start := range slices.Backward(starts) {
+		entries = append(entries, bytes.Clone(s.out[start:]))
+		s.out = s.out[:start]
+	}
+	slices.SortFunc(entries, bytes.Compare)
+	s.out = append(s.out, bytes.Join(entries, nil)...)
+}
