@@ -21,14 +21,23 @@ type job struct {
 	Memory, Reducers int
 }
 
-var stopBlock = host.BroadcastBlock(0, "")
+// The stages, each of which writes a shuffle of its number.
+const mapStage, reduceStage = 0, 1
 
-func resultBlock(partition int) host.BlockID { return host.RDDBlock(0, partition) }
+var stopBlock = host.BroadcastBlock(0, "")
 
 func (j job) path(id host.BlockID) string { return filepath.Join(j.Dir, id.String()) }
 
-func (j job) shufflePath(mapID int) string {
-	return filepath.Join(j.Dir, fmt.Sprintf("shuffle_0_%d_0.data", mapID))
+// outputs returns the .data file of each task of a stage.
+func (j job) outputs(stage int) (paths []string) {
+	tasks := len(j.Files)
+	if stage == reduceStage {
+		tasks = j.Reducers
+	}
+	for task := range tasks {
+		paths = append(paths, filepath.Join(j.Dir, fmt.Sprintf("shuffle_%d_%d_0.data", stage, task)))
+	}
+	return paths
 }
 
 func (j job) create(id host.BlockID, write func(io.Writer) error) error {
@@ -37,21 +46,6 @@ func (j job) create(id host.BlockID, write func(io.Writer) error) error {
 		return err
 	}
 	return errors.Join(write(file), file.Close())
-}
-
-func (j job) writeCounts(ctx context.Context, env *host.Env, id host.BlockID, all counts) error {
-	return j.create(id, func(w io.Writer) error { return host.WritePairs(ctx, env.Manager(), id, w, all) })
-}
-
-func (j job) readCounts(ctx context.Context, env *host.Env, id host.BlockID) counts {
-	return func(yield func(count, error) bool) {
-		file, err := os.Open(j.path(id))
-		if err != nil {
-			yield(count{}, err)
-			return
-		}
-		host.ReadPairs[string, int64](ctx, env.Manager(), id, file)(yield) // which closes the file
-	}
 }
 
 func (j job) readStopList(ctx context.Context, env *host.Env) (map[string]bool, error) {

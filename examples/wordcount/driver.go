@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/blockserde/blockserde/host"
+	"github.com/blockserde/blockserde/sparkfile"
 )
 
 // drive runs a map task for each file and then the reduce tasks, and prints the
@@ -41,12 +42,8 @@ func drive(ctx context.Context, j job, stopFile string, files []string) error {
 	if err := runStage(ctx, env, "reduce", j, j.Reducers); err != nil {
 		return err
 	}
-	var results []counts
-	for partition := range j.Reducers {
-		results = append(results, j.readCounts(ctx, env, resultBlock(partition)))
-	}
 	out := bufio.NewWriter(os.Stdout)
-	for c, err := range merge(results, strings.Compare) {
+	for c, err := range sparkfile.ReadShuffle(ctx, env.Manager(), j.outputs(reduceStage), sparkfile.Range{}, j.shuffle()) {
 		if err != nil {
 			return err
 		}

@@ -44,7 +44,7 @@ func TestCountsEqualSortAndUniq(t *testing.T) {
 		}
 		return strings.Fields(string(out))
 	}
-	// The budget holds some 300 words, so each file spills about 40 times.
+	// The budget holds a hundred or two words, so each file spills dozens of times.
 	got := run("wordcount -memory 20000 -reducers 3 -stop stop a empty b")
 	want := run(`cat a b | tr ' ' '\n' | grep -vx -e w1 -e é2 | sort | uniq -c`)
 	if diff := cmp.Diff(want, got); diff != "" || len(want) < 1000 {

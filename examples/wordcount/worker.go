@@ -2,27 +2,16 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
-	"errors"
-	"hash/crc32"
 	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/blockserde/blockserde/host"
 	"github.com/blockserde/blockserde/sparkfile"
 )
 
-const (
-	keySize = 16 // bytes, at Spark's default of 128 bits
-	// entrySize is about what a word costs in a map, beside its letters.
-	entrySize = 64
-	// maxSpills bounds the streams that are open at once in a merge.
-	maxSpills = 16
-)
+const keySize = 16 // bytes, at Spark's default of 128 bits
 
 // task is what a closure captures.
 type task struct {
@@ -53,9 +42,15 @@ func work(ctx context.Context) error {
 	return err
 }
 
+// shuffle sums the counts of each word, and sorts the words by their bytes.
+func (j job) shuffle() sparkfile.ShuffleOptions[string, int64] {
+	return sparkfile.ShuffleOptions[string, int64]{
+		Order: strings.Compare, Combine: func(a, b int64) int64 { return a + b }, Memory: j.Memory, TempDir: j.Dir,
+	}
+}
+
 // runMap counts the words of one file into one shuffle output.
 func runMap(ctx context.Context, t task, env *host.Env) (done struct{}, _ error) {
-	m := mapper{job: t.Job, env: env, held: map[string]int64{}}
 	stopWords, err := t.Job.readStopList(ctx, env)
 	if err != nil {
 		return done, err
@@ -65,11 +60,20 @@ func runMap(ctx context.Context, t task, env *host.Env) (done struct{}, _ error)
 		return done, err
 	}
 	defer input.Close()
+	partitioner, err := sparkfile.HashPartitioner[string](env.Manager(), t.Job.Reducers)
+	if err != nil {
+		return done, err
+	}
+	out, err := sparkfile.NewMapWriter(ctx, env.Manager(), t.Job.outputs(mapStage)[t.Index], partitioner, t.Job.shuffle())
+	if err != nil {
+		return done, err
+	}
+	defer out.Abort()
 	words := bufio.NewScanner(input)
 	words.Split(bufio.ScanWords)
 	for words.Scan() {
 		if word := words.Text(); !stopWords[word] {
-			if err := m.add(ctx, word); err != nil {
+			if err := out.Write(word, 1); err != nil {
 				return done, err
 			}
 		}
@@ -77,91 +81,26 @@ func runMap(ctx context.Context, t task, env *host.Env) (done struct{}, _ error)
 	if err := words.Err(); err != nil {
 		return done, err
 	}
-	return done, m.writeShuffle(ctx, t.Job.shufflePath(t.Index))
+	return done, out.Close()
 }
 
-// mapper holds counts up to its budget, and the rest in sorted spills.
-type mapper struct {
-	job
-	env    *host.Env
-	held   map[string]int64
-	size   int
-	spills []host.BlockID
-}
-
-func (m *mapper) partition(word string) int {
-	return int(crc32.ChecksumIEEE([]byte(word)) % uint32(m.Reducers))
-}
-
-// compare is the order of spills, and so of the shuffle output.
-func (m *mapper) compare(a, b string) int {
-	return cmp.Or(cmp.Compare(m.partition(a), m.partition(b)), strings.Compare(a, b))
-}
-
-func (m *mapper) add(ctx context.Context, word string) error {
-	m.held[word]++
-	if m.held[word] == 1 {
-		m.size += len(word) + entrySize
-	}
-	if m.size < m.Memory {
-		return nil
-	}
-	var absorbed []host.BlockID
-	if len(m.spills) == maxSpills {
-		absorbed, m.spills = m.spills, nil
-	}
-	spill := host.NewTempLocalBlock()
-	err := m.writeCounts(ctx, m.env, spill, m.sorted(ctx, absorbed))
-	m.held, m.size, m.spills = map[string]int64{}, 0, append(m.spills, spill)
-	for _, id := range absorbed {
-		err = errors.Join(err, os.Remove(m.path(id)))
-	}
-	return err
-}
-
-// sorted merges the counts in memory with those of some spills.
-func (m *mapper) sorted(ctx context.Context, spills []host.BlockID) counts {
-	runs := []counts{func(yield func(count, error) bool) {
-		for _, word := range slices.SortedFunc(maps.Keys(m.held), m.compare) {
-			if !yield(count{Key: word, Value: m.held[word]}, nil) {
-				return
-			}
-		}
-	}}
-	for _, spill := range spills {
-		runs = append(runs, m.readCounts(ctx, m.env, spill))
-	}
-	return merge(runs, m.compare)
-}
-
-func (m *mapper) writeShuffle(ctx context.Context, path string) error {
-	out, err := sparkfile.CreateShuffle(m.env.Manager(), path)
+// runReduce sums one partition of the map tasks' outputs, into an output of its own for the driver.
+func runReduce(ctx context.Context, t task, env *host.Env) (done struct{}, _ error) {
+	toDriver := sparkfile.Partitioner[string]{Partitions: 1, Of: func(string) int { return 0 }}
+	options := sparkfile.ShuffleOptions[string, int64]{Memory: t.Job.Memory} // the counts come in order
+	out, err := sparkfile.NewMapWriter(ctx, env.Manager(), t.Job.outputs(reduceStage)[t.Index], toDriver, options)
 	if err != nil {
-		return err
+		return done, err
 	}
 	defer out.Abort()
-	all := newCursor(m.sorted(ctx, m.spills))
-	defer all.stop()
-	for partition := range m.Reducers {
-		part := all.while(func(word string) bool { return m.partition(word) == partition })
-		if err := host.WritePairs(ctx, m.env.Manager(), host.ShuffleBlock(0, 0, partition), out, part); err != nil {
-			return err
+	partition := sparkfile.Range{First: t.Index, Last: t.Index}
+	for count, err := range sparkfile.ReadShuffle(ctx, env.Manager(), t.Job.outputs(mapStage), partition, t.Job.shuffle()) {
+		if err == nil {
+			err = out.Write(count.Key, count.Value)
 		}
-		out.EndPartition()
-	}
-	return out.Close()
-}
-
-// runReduce sums one partition of every shuffle output.
-func runReduce(ctx context.Context, t task, env *host.Env) (done struct{}, _ error) {
-	options := sparkfile.Options{Partitions: []sparkfile.Range{{First: t.Index, Last: t.Index}}}
-	var runs []counts
-	for i := range t.Job.Files {
-		files, err := sparkfile.Find(env, options, t.Job.shufflePath(i))
 		if err != nil {
 			return done, err
 		}
-		runs = append(runs, sparkfile.Pairs[string, int64](ctx, files[0]))
 	}
-	return done, t.Job.writeCounts(ctx, env, resultBlock(t.Index), merge(runs, strings.Compare))
+	return done, out.Close()
 }
