@@ -4,12 +4,14 @@ package interop
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"log/slog"
 	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -19,8 +21,11 @@ import (
 	"github.com/blockserde/blockserde/host"
 	"github.com/blockserde/blockserde/host/config"
 	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/host/jvm/javasource"
 	"github.com/blockserde/blockserde/interop/testdata/fleet"
 	"github.com/blockserde/blockserde/plugins/builtin"
+	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/serde"
 )
 
 // newTruck returns the truck of testdata/Fleet.java.
@@ -122,5 +127,52 @@ func checkChangedStructNeedsTheClass(t *testing.T, version, classes string) {
 	got, err := host.Unmarshal[[]point](t.Context(), fleetManager(t, version, kryoSerializer, classes), old, unregistered)
 	if err != nil || len(got) != 1 || got[0] != (point{X: 1, Y: 2}) {
 		t.Errorf("with the class: got %v, %v", got, err)
+	}
+}
+
+// compileClassOf compiles the class of a struct without others within it, and any further sources.
+func compileClassOf(t *testing.T, v any, classes string, others ...string) {
+	t.Helper()
+	files, err := javasource.For(nil, reflect.TypeOf(v))
+	if err != nil {
+		t.Fatal(err)
+	}
+	source := filepath.Join(t.TempDir(), filepath.Base(files[0].Path))
+	if err := os.WriteFile(source, []byte(files[0].Text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	execute(t, nil, "javac", append([]string{"-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", classes, source}, others...)...)
+}
+
+// javac leaves the subclass of a struct's earlier version in its folder, where that would inherit the new fields.
+func TestStaleSubclassReadsNothing(t *testing.T) {
+	var old any
+	{
+		type account struct{ Balance, Limit int64 }
+		old = account{Balance: 1, Limit: 2}
+	}
+	type account struct{ Limit, Total int64 }
+	classes, kryo := t.TempDir(), serde.WithSerializer("kryo")
+	data, err := serde.Marshal(old, kryo)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	compileClassOf(t, old, classes)
+	var got account
+	if err := serde.Unmarshal(data, &got, kryo, serde.WithClassPath(classes)); err != nil || got != (account{Limit: 2}) {
+		t.Errorf("with the old classes: got %+v, %v", got, err)
+	}
+	var object *jvm.Object
+	if err := serde.Unmarshal(data, &object, kryo, serde.WithClassPath(classes)); err != nil {
+		t.Fatal(err)
+	}
+
+	compileClassOf(t, account{}, classes, "testdata/Load.java")
+	if err := serde.Unmarshal(data, &got, kryo, serde.WithClassPath(classes)); !errors.Is(err, sdk.ErrUnknownClass) {
+		t.Errorf("with the new class over them: got %+v, %v", got, err)
+	}
+	if outcome := execute(t, nil, "java", "-XX:TieredStopAtLevel=1", "-cp", classes, "Load", object.Class); !bytes.Contains(outcome, []byte("NoSuchMethodError")) {
+		t.Errorf("the JVM loads %s: %s", object.Class, outcome)
 	}
 }

@@ -90,9 +90,15 @@ const versionedClass = `
         return new %[2]s();
     }
 
+    private static void require%[2]s() {}
+
     /** Kryo's bytes name no fields, so this name stands for those above. */
     public static class %[2]s extends %[1]s {
         private static final long serialVersionUID = %[3]dL;
+
+        static {
+            require%[2]s(); // fails if this class outlives the fields that it stands for
+        }
 
         public %[2]s() {}
     }`

@@ -71,6 +71,8 @@ type Class struct {
 	Constants []string `json:"c,omitzero"`
 	// Writers are the methods that take an object stream, by name and descriptor.
 	Writers map[string]Writer `json:"w,omitzero"`
+	// Nested are the simple names of the classes that it declares as members, in modified UTF-8.
+	Nested []string `json:"-"`
 	// Pickle is the ScalaSignature of a top-level Scala class: see [ParsePickle].
 	Pickle []byte `json:"-"`
 }
@@ -170,10 +172,11 @@ func (p *parser) readClassAttributes(in *cursor) {
 		switch name {
 		case "InnerClasses":
 			for range body.count() {
-				inner := p.className(body.u16())
-				body.take(4) // the outer class and the simple name
-				if modifiers := Modifiers(body.u16()); inner == p.this {
+				inner, outer, simple, modifiers := p.className(body.u16()), body.u16(), body.u16(), Modifiers(body.u16())
+				if inner == p.this {
 					p.class.Modifiers = modifiers
+				} else if outer != 0 && simple != 0 && p.className(outer) == p.this {
+					p.class.Nested = append(p.class.Nested, p.text(simple))
 				}
 			}
 		case "RuntimeVisibleAnnotations":

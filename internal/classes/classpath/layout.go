@@ -2,9 +2,12 @@ package classpath
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/blockserde/blockserde/internal/bind/javaname"
 	"github.com/blockserde/blockserde/internal/classes/classfile"
+	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -38,7 +41,22 @@ func (p *Path) build(key layoutKey) (*value.Class, error) {
 	if err != nil {
 		return nil, err
 	}
+	if key.order != value.PrimitivesFirst && isStaleVersion(h) {
+		return nil, sdk.ErrUnknownClass.Errorf("class %q stands for fields that its parent on the class path does not have: "+
+			"use only the classes that were generated from that version of the struct", file.Name)
+	}
 	return p.object(h, key.order)
+}
+
+// isStaleVersion reports whether a class is the fingerprint of an untagged struct, and its parent
+// is of another version. That is so once javac has compiled a changed struct into the same folder.
+func isStaleVersion(h *hierarchy) bool {
+	name := h.levels[0].Name
+	base, fingerprint := javaname.CutVersion(name)
+	if fingerprint == "" || len(h.levels) < 2 || h.levels[1].Name != base {
+		return false
+	}
+	return !slices.Contains(h.levels[1].Nested, strings.TrimPrefix(name, base+"$"))
 }
 
 func (p *Path) object(h *hierarchy, order value.Order) (*value.Class, error) {
