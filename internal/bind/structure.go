@@ -92,9 +92,7 @@ func (p *plans) addMembers(s *structure, t reflect.Type, index []int) error {
 		case f.Anonymous && tag.name == "" && !tag.transient && p.mergesInto(s, f.Type):
 			err = p.embed(s, f)
 		case !f.IsExported() && !tag.transient:
-			s.hidden = &jvm.NotSerializableError{
-				Type: t.String(), Reason: fmt.Sprintf(`its field %s (%v) is unexported: export it, or tag it jvm:"-"`, f.Name, f.Type),
-			}
+			s.hidden = s.unexported(t, f)
 		default:
 			err = s.add(f, tag)
 		}
@@ -105,13 +103,32 @@ func (p *plans) addMembers(s *structure, t reflect.Type, index []int) error {
 	return nil
 }
 
+// unexported returns the error for a field of t, which is s or a struct embedded in it.
+// That may be another package's, as sync.Mutex is, whose fields the user cannot change.
+func (s *structure) unexported(t reflect.Type, f reflect.StructField) error {
+	reason := fmt.Sprintf(`its field %s (%v) is unexported: export it, or tag it jvm:"-"`, f.Name, f.Type)
+	if t != s.goType {
+		reason += fmt.Sprintf("; the same tag on the embedded %s leaves all of that out", s.goPath(f.Index[:len(f.Index)-1]))
+	}
+	return &jvm.NotSerializableError{Type: t.String(), Reason: reason}
+}
+
+// goPath spells the field that index leads to, with the embedded structs on the way.
+func (s *structure) goPath(index []int) string {
+	names := make([]string, len(index))
+	for i := range index {
+		names[i] = s.goType.FieldByIndex(index[:i+1]).Name
+	}
+	return strings.Join(names, ".")
+}
+
 func (s *structure) add(f reflect.StructField, tag fieldTag) error {
 	if tag.name == "" {
 		tag.name = defaultName(f.Name)
 	}
 	for _, other := range s.members {
 		if other.name == tag.name && !other.transient && !tag.transient {
-			return fmt.Errorf("%s is named %q too", other.goName, tag.name)
+			return fmt.Errorf(`%s is named %q too: give one of them another name in a jvm tag, or tag it jvm:"-"`, s.goPath(other.index), tag.name)
 		}
 	}
 	s.members = append(s.members, member{fieldTag: tag, goName: f.Name, goType: f.Type, index: f.Index, owner: s, embedded: f.Anonymous})

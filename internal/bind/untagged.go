@@ -201,7 +201,8 @@ func (c *Classes) lookupUntagged(name string) (*value.Class, error) {
 	case t != nil:
 		return nil, sdk.ErrUnknownClass.Errorf("the struct %v has changed since it was written as %s, and the bytes name no fields: %s", t, name, changeRemedy)
 	default:
-		return nil, sdk.ErrUnknownClass.Errorf("the struct that was written as %s has changed or is not among this stream's types, and the bytes name no fields: %s", name, changeRemedy)
+		return nil, sdk.ErrUnknownClass.Errorf("the struct that was written as %s has changed or is not among this stream's types, and the bytes name no fields: "+
+			"register it if an interface is to hold it, or %s", name, changeRemedy)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"reflect"
+	"sync"
 	"testing"
 	"time"
 
@@ -202,5 +203,27 @@ func TestUntaggedStructsTakeColumns(t *testing.T) {
 	gather := bind.NewGather(bind.New(nil, nil).NewDecoding(new(value.Reader), value.DefaultLimits()), reflect.ValueOf(got), 1, false)
 	if gather.Fill(scatter.Batch(), 0) != 1 || !reflect.DeepEqual(got[0], want) {
 		t.Errorf("gathered %v", got)
+	}
+}
+
+func TestErrorsOfEmbeddedStructsSayWhatToChange(t *testing.T) {
+	type shadowing struct {
+		spot
+		X int32
+	}
+	type guarded struct {
+		sync.Mutex
+		X int32
+	}
+	type mended struct {
+		sync.Mutex `jvm:"-"`
+		spot
+		X int32 `jvm:"outerX"`
+	}
+	s := namedSetup()
+	wantError(t, errorOf(encode(s, shadowing{})), `field X: spot.X is named "x" too: give one of them another name in a jvm tag`)
+	wantError(t, errorOf(encode(s, &guarded{})), "the same tag on the embedded Mutex leaves all of that out")
+	if got, err := decode[*mended](s, must(encode(s, &mended{spot: spot{1, 2}, X: 3}))); err != nil || got.spot != (spot{1, 2}) || got.X != 3 {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
