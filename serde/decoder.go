@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"reflect"
+	"strings"
 
 	"github.com/blockserde/blockserde/internal/record"
 	"github.com/blockserde/blockserde/internal/stage"
@@ -20,7 +22,7 @@ type Decoder struct {
 	reader     *record.Reader
 	stepper    *record.Stepper
 	last       lastSingle
-	err        error // that kept the stream from starting
+	err        error // that is final, unless the reader or the stepper keeps it
 }
 
 // NewDecoder returns a Decoder of r, which it does not read yet. As [Unmarshal] does, it recognises
@@ -47,6 +49,13 @@ func (d *Decoder) Decode(v any) error {
 	if err := d.start(); err != nil {
 		return err
 	}
+	d.err = errInterrupted
+	err = d.read(target)
+	d.err = nil
+	return err
+}
+
+func (d *Decoder) read(target reflect.Value) error {
 	if d.reader != nil {
 		return d.reader.Read(target)
 	}
@@ -116,7 +125,15 @@ type stickyReader struct {
 	err    error
 }
 
-func (r *stickyReader) NeverWaits() bool { return stage.NeverWaits(r.source) }
+// NeverWaits lets the serializer read on to the end. That is not so for a buffer or a
+// file, which may get more values after these have been read.
+func (r *stickyReader) NeverWaits() bool {
+	switch r.source.(type) {
+	case *bytes.Reader, *strings.Reader:
+		return true
+	}
+	return false
+}
 
 func (r *stickyReader) Read(p []byte) (n int, err error) {
 	if r.err == nil {

@@ -62,7 +62,9 @@ func (e *Encoder) Encode(v any) error {
 	if e.err != nil {
 		return e.err
 	}
+	e.err = errInterrupted
 	if err := e.append(sourceOf(v)); err != nil {
+		e.err = nil
 		return err
 	}
 	_, e.err = stage.WriteFull(e.destination, e.pending)

@@ -15,6 +15,7 @@
 package serde
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -64,6 +65,10 @@ func Unmarshal(data []byte, v any, options ...Option) error {
 	return single.Read(data, target)
 }
 
+// errInterrupted is a stream's error while a call runs, and so stays if a method of the
+// value panics, which leaves the stream within that value.
+var errInterrupted = errors.New("serde: an earlier call on the stream has not returned")
+
 // null stands for a nil interface, which has no reflect.Value of its own.
 var null = reflect.Zero(reflect.TypeFor[any]())
 
@@ -94,7 +99,7 @@ func targetOf(v any) (reflect.Value, error) {
 	pointer := reflect.ValueOf(v)
 	switch {
 	case v == nil:
-		return pointer, fmt.Errorf("serde: cannot read into nil: pass a pointer to a variable")
+		return pointer, errors.New("serde: cannot read into nil: pass a pointer to a variable")
 	case pointer.Kind() != reflect.Pointer:
 		return pointer, fmt.Errorf("serde: cannot read into a %T, which is no pointer: pass its address", v)
 	case pointer.IsNil():

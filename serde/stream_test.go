@@ -256,3 +256,42 @@ func TestWhatFollowsALongRunOfOneType(t *testing.T) {
 		}
 	})
 }
+
+func TestABufferMayBeWrittenAndReadInTurn(t *testing.T) {
+	eachSerializer(t, func(t *testing.T, s serde.Option) {
+		var buffer bytes.Buffer
+		e, d := serde.NewEncoder(&buffer, s), serde.NewDecoder(&buffer, s)
+		for _, count := range []int{1, 1, 98, 100, 1000, 1} {
+			for i := range count {
+				check(t, e.Encode(item{Count: int32(i)}))
+			}
+			for i := range count {
+				equal(t, item{Count: int32(i)}, decode[item](t, d))
+			}
+		}
+		endsCleanly(t, d)
+	})
+}
+
+type explosive struct{ _ int }
+
+func (explosive) MarshalText() ([]byte, error) { panic("writing") }
+func (*explosive) UnmarshalText([]byte) error  { panic("reading") }
+
+func TestAPanicOfAValueEndsOnlyItsStream(t *testing.T) {
+	recovering := func(call func() error) {
+		defer func() { _ = recover() }()
+		_ = call()
+	}
+	eachSerializer(t, func(t *testing.T, s serde.Option) {
+		data := marshal(t, []string{"a", "b"}, s)
+		recovering(func() error { return serde.Unmarshal(data, new([]explosive), s) })
+		equal(t, []explosive{}, unmarshal[[]explosive](t, marshal(t, []explosive{}, s), s))
+
+		e, d := serde.NewEncoder(io.Discard, s), serde.NewDecoder(bytes.NewReader(data), s)
+		recovering(func() error { return e.Encode([]explosive{{}}) })
+		recovering(func() error { return d.Decode(new([]explosive)) })
+		failsWith(t, e.Encode("text"), "has not returned")
+		failsWith(t, d.Decode(new(string)), "has not returned")
+	})
+}
