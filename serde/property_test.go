@@ -31,25 +31,25 @@ type (
 	}
 
 	person struct {
-		ID       int64
-		Age      int
-		Small    int8
-		Count    uint32
-		Ratio    float32
-		Score    float64
-		Active   bool
-		Name     string
-		Nick     *string
-		Tags     []string
-		Data     []byte
-		Numbers  []int64
-		Home     place
-		Former   []*place
-		Counts   map[string]int
-		Nested   map[int32]map[string][]place
-		Set      map[string]struct{}
-		List     jvm.JavaList[place]
-		Inner    struct{ Flags []bool }
+		ID      int64
+		Age     int
+		Small   int8
+		Count   uint32
+		Ratio   float32
+		Score   float64
+		Active  bool
+		Name    string
+		Nick    *string
+		Tags    []string
+		Data    []byte
+		Numbers []int64
+		Home    place
+		Former  []*place
+		Counts  map[string]int
+		Nested  map[int32]map[string][]place
+		Set     map[string]struct{}
+		List    jvm.JavaList[place]
+		Inner   struct{ Flags []bool }
 	}
 )
 
@@ -187,6 +187,8 @@ func FuzzUnmarshal(f *testing.F) {
 			f.Add(s.Bytes)
 		}
 	}
+	// An array whose class is a box's. Its error must not change once the class has been met.
+	f.Add([]byte("\xac\xed\x00\x05ur\x00\x11java.lang.Boolean\xcd r\x80x\x9c\xfa\xee\x02\x00\x01Z\x00\x05valuexp\x01"))
 	options := []serde.Option{serde.WithSerializer("kryo"), serde.WithLimits(serde.Limits{Memory: 16 << 20, Depth: 200})}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, target := range []reflect.Type{reflect.TypeFor[any](), reflect.TypeFor[order](), reflect.TypeFor[*person]()} {

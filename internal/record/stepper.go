@@ -240,6 +240,7 @@ func (w *window) makeRoom() {
 	if cap(room) < size || cap(room) > 4*size {
 		room = value.Grow([]byte(nil), size)
 	}
-	w.bytes, w.base = append(room, live...), w.base+int64(w.start)
+	room = append(room, live...)
+	w.bytes, w.base = room, w.base+int64(w.start)
 	w.start, w.next = 0, max(w.next-w.start, 0)
 }

@@ -117,7 +117,7 @@ func (in *Input) Read(p []byte) (n int, err error) {
 		in.First = in.First[n:]
 	case in.Rest != nil:
 		n, err = in.Rest.Read(p)
-		if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is a clean end
+		if err != nil && err != io.EOF {
 			in.err = err
 		}
 	}

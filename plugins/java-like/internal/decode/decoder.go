@@ -339,7 +339,8 @@ func (d *decoder) value() {
 	before := d.extent()
 	if d.exact || !d.direct() {
 		d.truncate(before)
-		if d.err != nil {
+		// A single value may have failed where only the general path can go on, by its guesses.
+		if d.err != nil && !d.single {
 			return
 		}
 		d.in.Rewind(d.start)

@@ -11,27 +11,14 @@ import (
 const shortString = 128
 
 // direct turns a value straight into tokens, and reports whether it could: its
-// classes must have been met before, and none may have custom data.
+// classes must be known already, and none may have custom data. A stream of one value is let off both.
 func (d *decoder) direct() bool {
 	if !d.need(1) {
 		return false
 	}
 	switch tag := d.in.Data[d.in.Pos]; tag {
 	case wire.Object, wire.Array:
-		// No value with a class is shorter than a type code and a reference.
-		if !d.need(6) {
-			return false
-		}
-		var l *layout
-		switch d.take(2)[1] {
-		case wire.Reference:
-			l = d.knownDescriptor()
-		case wire.ClassDesc:
-			d.depth++
-			l = d.directDescriptor()
-			d.depth--
-		}
-		switch {
+		switch l := d.directClass(tag); {
 		case l == nil:
 			return false
 		case tag == wire.Object && l.form == boxForm:
@@ -56,6 +43,30 @@ func (d *decoder) direct() bool {
 		return true
 	}
 	return false
+}
+
+// directClass reads a value's type code and its class, or else returns nil.
+func (d *decoder) directClass(tag byte) *layout {
+	if d.single {
+		d.in.Pos++
+		d.depth++
+		_, l := d.descriptor()
+		d.depth--
+		if l == nil || d.stopped() || tag == wire.Object && !l.prepared && !d.prepareLayout(l) {
+			return nil
+		}
+		return l
+	}
+	// No value with a class is shorter than a type code and a reference.
+	if !d.need(6) {
+		return nil
+	}
+	b := d.take(6)
+	handle := uint(be.Uint32(b[2:]) - wire.FirstHandle)
+	if b[1] != wire.Reference || handle >= uint(len(d.nodes)) || d.nodes[handle].kind != descriptorNode {
+		return nil
+	}
+	return d.nodes[handle].layout
 }
 
 func (d *decoder) directBox(kind value.Kind) bool {
@@ -144,8 +155,6 @@ func (d *decoder) directObject(l *layout) bool {
 // only a stream of one value can do without: a later record might wrap them.
 func (d *decoder) directCustom(l *layout) bool {
 	switch {
-	case !l.prepared:
-		return false
 	case l.frame != nil:
 		return d.directFramed(l)
 	case l.class.Name == wire.TimeProxy && l.class.Is(value.Externalizable):

@@ -3,8 +3,6 @@ package decode
 import (
 	"bytes"
 	"slices"
-
-	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
 )
 
 // A stream describes its classes again after each reset, and the next stream does too, mostly in
@@ -102,49 +100,4 @@ func (d *decoder) sight(from int64, key []byte, types []item) *sighting {
 		s.types = append(s.types, t)
 	}
 	return s
-}
-
-// directDescriptor reads a descriptor and its parents, if they are those of sightings and
-// have no annotations. It returns nil, and no error, for any other.
-func (d *decoder) directDescriptor() *layout {
-	it := d.add(descriptorNode, nil)
-	s := d.recognise()
-	if s == nil || s.layout == nil || d.in.Buffered() < 2 || d.in.Data[d.in.Pos] != wire.EndBlock || d.depth >= d.limits.Depth.Max {
-		return nil
-	}
-	var super *layout
-	switch tag := d.take(2)[1]; tag {
-	case wire.Null:
-	case wire.ClassDesc:
-		d.depth++
-		super = d.directDescriptor()
-		d.depth--
-		if super == nil {
-			return nil
-		}
-	case wire.Reference:
-		super = d.knownDescriptor()
-		if super == nil {
-			return nil
-		}
-	default:
-		return nil
-	}
-	if super != s.layout.super {
-		return nil
-	}
-	d.nodes[it.bits].layout = s.layout
-	return s.layout
-}
-
-// knownDescriptor reads the handle of a reference, and returns nil unless that names a whole descriptor.
-func (d *decoder) knownDescriptor() *layout {
-	if !d.need(4) {
-		return nil
-	}
-	handle := uint(be.Uint32(d.take(4)) - wire.FirstHandle)
-	if handle >= uint(len(d.nodes)) || d.nodes[handle].kind != descriptorNode {
-		return nil
-	}
-	return d.nodes[handle].layout
 }
