@@ -3,6 +3,7 @@ package bind
 import (
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strconv"
@@ -84,11 +85,20 @@ func (f *failure) path(root reflect.Type) string {
 func (f *failure) report(root reflect.Type, debug bool) error {
 	cause, ok := errors.AsType[*jvm.NotSerializableError](f.err)
 	if !ok {
-		return &jvm.ValueError{Path: f.path(root), Err: f.err}
+		return &jvm.ValueError{Path: f.path(root), Err: withoutEOF(f.err)}
 	}
 	located := *cause
 	if debug {
 		located.Path = f.path(root)
 	}
 	return &located
+}
+
+// withoutEOF keeps the error of a user's method, such as an UnmarshalBinary that
+// finds too few bytes, from passing for the end of the stream.
+func withoutEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return fmt.Errorf("%v (%w)", err, io.ErrUnexpectedEOF) //nolint:errorlint // the cause is not to match
+	}
+	return err
 }

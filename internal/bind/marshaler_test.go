@@ -1,7 +1,10 @@
 package bind_test
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -84,6 +87,23 @@ func TestMarshalersErrorsHavePaths(t *testing.T) {
 	}
 	wantError(t, errorOf(encode(s, word{"\xff"})), "UTF-8")
 	wantError(t, errorOf(decode[netip.Addr](lenientSetup(), must(encode(s, spot{})))), "does not fit netip.Addr")
+}
+
+type counter struct{ n int64 }
+
+func (c counter) MarshalBinary() ([]byte, error) { return binary.Append(nil, binary.BigEndian, c.n) }
+
+func (c *counter) UnmarshalBinary(b []byte) error {
+	return binary.Read(bytes.NewReader(b), binary.BigEndian, &c.n)
+}
+
+func TestMarshalersEOFIsNotTheStreams(t *testing.T) {
+	s := namedSetup()
+	_, err := decode[counter](s, must(encode(s, []byte{})))
+	wantError(t, err, "counter.UnmarshalBinary: EOF")
+	if errors.Is(err, io.EOF) || !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("%v passes for the end of the stream", err)
+	}
 }
 
 func TestHalfAMarshaler(t *testing.T) {
