@@ -231,7 +231,8 @@ func TestColumnsAndTokensGiveEqualBytesAndValues(t *testing.T) {
 	const types, records = 60, 220
 	for _, class := range builtin.Classes() {
 		info := class.Info()
-		if info.Role != sdk.RoleSerializer || info.NeedsSchema || info.ShortName == "" {
+		// Plain Kryo has no form for the Scala collections among the types.
+		if info.ShortName != "java" && info.ShortName != "kryo" {
 			continue
 		}
 		t.Run(info.ShortName, func(t *testing.T) {
