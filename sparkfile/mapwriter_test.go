@@ -256,11 +256,11 @@ func TestTheCallerMayReuseWhatItHasWritten(t *testing.T) {
 
 // Streams that stay open across spills serve any serializer, and the bytes between spills are one stream's.
 func TestFewPartitionsAreStreamed(t *testing.T) {
-	const pairs = 3000
+	const pairs = 1600
 	for _, key := range []host.Key{nil, shuffleKey} {
 		m, path := newEnv(t, map[string]string{"spark.shuffle.compress": "false"}, key).Manager(), outputIn(t.TempDir(), 0)
 		options := sparkfile.ShuffleOptions[int32, []byte]{Memory: 3 << 20, OpenFiles: 2, Serializer: host.Serializer{Class: config.JavaSerializer}}
-		valueOf := func(i int32) []byte { return bytes.Repeat([]byte{byte(i)}, 1500) }
+		valueOf := func(i int32) []byte { return bytes.Repeat([]byte{byte(i)}, 3000) }
 		stats, err := mapTask(t.Context(), m, path, hashPartitioner[int32](t, m, 2), options, func(yield func(int32, []byte) bool) {
 			for i := range int32(pairs) {
 				if !yield(i, valueOf(i)) {

@@ -127,14 +127,12 @@ func TestAKilledPluginLeavesNoFile(t *testing.T) {
 			expectNoFiles(t, dir)
 		})
 	}
-	// killing returns an order that kills the plugin once there are so many files.
-	killing := func(dir string, files int) func(a, b string) int {
-		calls, killed := 0, false
+	// killingAt returns an order that kills the plugin at one of its calls.
+	killingAt := func(calls int) func(a, b string) int {
 		return func(a, b string) int {
-			calls++
-			if calls%100 == 0 && !killed && len(filesIn(t, dir)) >= files {
+			calls--
+			if calls == 0 {
 				killPlugin(t)
-				killed = true
 			}
 			return strings.Compare(a, b)
 		}
@@ -148,14 +146,20 @@ func TestAKilledPluginLeavesNoFile(t *testing.T) {
 		killPlugin(t)
 		return w.Close()
 	})
-	expectFailure("a spill", func(dir string, env *host.Env) error {
-		options := sparkfile.ShuffleOptions[string, int64]{Memory: 20_000, Order: killing(dir, 4)}
-		_, err := mapTask(t.Context(), env.Manager(), outputIn(dir, 0), onePartition[string](), options, numbered(5000))
-		return err
+	expectFailure("a merge of spills", func(dir string, env *host.Env) error {
+		order := strings.Compare
+		options := sparkfile.ShuffleOptions[string, int64]{Memory: 20_000, Order: func(a, b string) int { return order(a, b) }}
+		w, err := sparkfile.NewMapWriter(t.Context(), env.Manager(), outputIn(dir, 0), onePartition[string](), options)
+		check(t, err)
+		for key, value := range numbered(5000) {
+			check(t, w.Write(key, value))
+		}
+		order = killingAt(8000) // more than sorting the last buffer takes
+		return w.Close()
 	})
 	expectFailure("a reader's merge", func(dir string, env *host.Env) error {
 		store := copiesOf(sortedOutput(t, env.Manager(), 1, 500), 12)
-		options := sparkfile.ShuffleOptions[string, int64]{OpenFiles: 2, TempDir: dir, Order: killing(dir, 2)}
+		options := sparkfile.ShuffleOptions[string, int64]{OpenFiles: 2, TempDir: dir, Order: killingAt(3100)}
 		_, err := collect(sparkfile.ReadShuffleFS(t.Context(), env.Manager(), store, store.paths, sparkfile.Range{}, options))
 		return err
 	})

@@ -34,15 +34,19 @@ func (p *peak) look() { p.most = max(p.most, liveHeap()-p.base) }
 // expectFlat shuffles one and then ten budgets of pairs whose values have about the given size, and reads them back.
 func expectFlat[V any](t *testing.T, partitions int, options sparkfile.ShuffleOptions[int64, V], size int, pairOf func(i int) (int64, V)) {
 	// Beside the budget, each of a merge's five streams has about 1 MiB of buffers.
-	const budget, streams, looks = 2 << 20, 6 << 20, 4
+	const budget, streams, looks = 3 << 19, 6 << 20, 4
 	options.Memory, options.OpenFiles, options.TempDir = budget, 4, t.TempDir()
-	if os.Getenv("BLOCKSERDE_LARGE") != "" {
-		options.Memory = 32 * budget
+	conf := new(config.Config).Set(config.KeyIsolation, "linked")
+	if os.Getenv("BLOCKSERDE_LARGE") == "" {
+		// Under the race detector, a codec would take most of the time.
+		conf.Set("spark.shuffle.compress", "false").Set(spillCompressKey, "false")
+	} else {
+		options.Memory = 64 << 20
 	}
 	var heap *peak
 	// The host reports each stream as it ends, which also shows the merges.
 	ended := 0
-	m := openEnv(t, new(config.Config).Set(config.KeyIsolation, "linked"), host.WithHooks(host.Hooks{Stage: func(s host.StageStats) {
+	m := openEnv(t, conf, host.WithHooks(host.Hooks{Stage: func(s host.StageStats) {
 		ended++
 		if s.Block.Kind() == host.KindTempShuffle && !s.Writing && ended%17 == 0 {
 			heap.look()
@@ -69,8 +73,8 @@ func expectFlat[V any](t *testing.T, partitions int, options sparkfile.ShuffleOp
 				heap.look()
 			}
 		}
-		t.Logf("%d times %d MiB in %d spills: %.1f MiB to write, %.1f to read",
-			budgets, options.Memory>>20, stats.Spills, float64(writing)/(1<<20), float64(heap.most)/(1<<20))
+		t.Logf("%d times %d KiB in %d spills: %.1f MiB to write, %.1f to read",
+			budgets, options.Memory>>10, stats.Spills, float64(writing)/(1<<20), float64(heap.most)/(1<<20))
 		if max(writing, heap.most) > int64(options.Memory+streams) || read != stats.Records {
 			t.Errorf("that is too much, or %d pairs were read of %d", read, stats.Records)
 		}
@@ -89,9 +93,9 @@ func TestAShufflesMemoryIsFlat(t *testing.T) {
 		expectFlat(t, 200, sparkfile.ShuffleOptions[int64, string]{}, 4000, func(i int) (int64, string) { return int64(i), strings.Repeat("x", 20_000)[:4000] })
 	})
 	t.Run("sorted maps", func(t *testing.T) {
-		options := sparkfile.ShuffleOptions[int64, map[int32]*string]{Order: cmp.Compare[int64]}
-		expectFlat(t, 20, options, 8200, func(i int) (int64, map[int32]*string) {
-			return int64(i * 7919 % 10007), map[int32]*string{1: new(strings.Repeat("x", 8000))}
+		options := sparkfile.ShuffleOptions[int64, map[int32]*[]byte]{Order: cmp.Compare[int64]}
+		expectFlat(t, 20, options, 8200, func(i int) (int64, map[int32]*[]byte) {
+			return int64(i * 7919 % 10007), map[int32]*[]byte{1: new(make([]byte, 8000))}
 		})
 	})
 	t.Run("large records in Java's streams", func(t *testing.T) {
@@ -99,8 +103,8 @@ func TestAShufflesMemoryIsFlat(t *testing.T) {
 		expectFlat(t, 20, options, 100_000, func(i int) (int64, []byte) { return int64(i), make([]byte, 100_000) })
 	})
 	t.Run("combined distinct keys", func(t *testing.T) {
-		options := sparkfile.ShuffleOptions[int64, []int64]{Combine: func(a, _ []int64) []int64 { return a }}
-		expectFlat(t, 20, options, 8000, func(i int) (int64, []int64) { return int64(i), make([]int64, 1000) })
+		options := sparkfile.ShuffleOptions[int64, []byte]{Combine: func(a, _ []byte) []byte { return a }}
+		expectFlat(t, 20, options, 8000, func(i int) (int64, []byte) { return int64(i), make([]byte, 8000) })
 	})
 }
 
