@@ -155,6 +155,16 @@ func TestChangedStruct(t *testing.T) {
 	})
 }
 
+func TestFinalTagKeepsTheFingerprint(t *testing.T) {
+	type stop struct {
+		At waypoint `jvm:",final"`
+	}
+	env, want := openEnv(t, confOf(linkedOnly)), stop{waypoint{1, 2}}
+	if got, err := reread[stop](t, env, want, withKryo); err != nil || got != want {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 // checkOldForm holds a type with a marshaler to the serializer that its kind is given, and to that one's data.
 func checkOldForm[T, Old any](t *testing.T, env *host.Env, want T, old Old) {
 	t.Helper()

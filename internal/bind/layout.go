@@ -108,7 +108,9 @@ func (p *plans) deriveLayout(s *structure, layout *value.Class) (err error) {
 			if declared.Name == "" {
 				declared.Name = value.ObjectClass
 			}
-			layout.Fields = append(layout.Fields, value.Field{Name: m.name, Type: declared, Final: m.final || !m.open && p.isFinal(declared, m.goType)})
+			// No tag makes an untagged struct final, since Kryo would then leave out its fingerprint.
+			isFinal := m.final && !p.isUntagged(pointee(m.goType)) || !m.open && p.isFinal(declared, m.goType)
+			layout.Fields = append(layout.Fields, value.Field{Name: m.name, Type: declared, Final: isFinal})
 		}
 	}
 	if s.untagged {
