@@ -120,6 +120,9 @@ func (in *Input) topLevelValue() {
 	}
 	in.values++
 	in.forgetObjects()
+	if in.listed != nil {
+		in.forgetListings()
+	}
 }
 
 // tryValues calls read. If that fails, it goes back to before the top-level value that did.
@@ -128,8 +131,7 @@ func (in *Input) tryValues(read func()) error {
 	if err != nil {
 		in.Tokens.Truncate(in.Tokens.Pos() - value.Pos(in.Tokens.Len()-in.Complete))
 		in.Src.Rewind(in.Start)
-		in.depth = 0
-		in.forgetObjects()
+		in.abandonValue()
 	}
 	return err
 }

@@ -198,6 +198,9 @@ func (out *Output) skipValue() {
 		out.Tokens.Skip()
 		return
 	}
+	if out.endsInValue != out.values {
+		out.ends, out.endsInValue = nil, out.values
+	}
 	if end, ok := out.ends[start]; ok {
 		out.Tokens.Jump(end)
 		return

@@ -124,6 +124,10 @@ func (in *Input) listingOf(c *Class) *listing {
 	return l
 }
 
+func (in *Input) forgetListings() {
+	in.listed, in.readChunks = emptied(in.listed), readChunks{mirror: in.mirror[:0]}
+}
+
 // nameSeparator is in no name of a class or a field.
 const nameSeparator = "\n"
 
@@ -262,19 +266,25 @@ func (out *Output) taggedField(c *Class, f *Field) {
 	}
 }
 
+// listedLayout is one whose fields were listed in the top-level value at which Output.values was inValue.
+type listedLayout struct {
+	token   *value.Class
+	inValue int
+}
+
 // listFields writes the names of a token's fields, unless the top-level value has had them for class c.
 func (out *Output) listFields(c *Class, token *value.Class, slots []value.Slot) {
-	if first := out.listed[c.Name]; first != nil {
+	if first := out.listed[c.Name]; first.token != nil && first.inValue == out.values {
 		sameName := func(a, b value.Slot) bool { return a.Field.Name == b.Field.Name }
-		if first != token && !slices.EqualFunc(first.Slots(value.ByName), slots, sameName) {
+		if first.token != token && !slices.EqualFunc(first.token.Slots(value.ByName), slots, sameName) {
 			out.Unsupported("two objects of class %s in one value have different fields, and Kryo lists those once", c.Name)
 		}
 		return
 	}
 	if out.listed == nil {
-		out.listed = map[string]*value.Class{}
+		out.listed = map[string]listedLayout{}
 	}
-	out.listed[c.Name] = token
+	out.listed[c.Name] = listedLayout{token, out.values}
 	var n uint32
 	for _, slot := range slots {
 		if !slot.Field.Synthetic {

@@ -34,6 +34,10 @@ type Output struct {
 	// singletons has those that the stream has met, and values tells its top-level values apart.
 	singletons map[singletonKey]*singleton
 	values     int
+	listed     map[string]listedLayout
+	// ends has those of the large values that skipValue has passed while values was endsInValue.
+	ends        map[value.Pos]value.Pos
+	endsInValue int
 
 	// firstTokens and byToken hold what the classes of tokens stand for: the first few, and the rest.
 	firstTokens [8]tokenClass

@@ -23,7 +23,8 @@ type readChunks struct {
 }
 
 // shallowDepth is the nesting down to which work that is repeated at each level costs too little to count.
-const shallowDepth = 32
+// No value of a column lies deeper.
+const shallowDepth = tableDepth
 
 // readFrom has the Input read a part of the mirror, and returns the function that ends this.
 func (in *Input) readFrom(mirror []byte) (restore func()) {

@@ -58,10 +58,13 @@ func (g *readObjects) forgetObjects() {
 	g.objects, g.names = g.objects[:0], g.names[:0]
 	g.replays, g.discards, g.cursor, g.expanded = 0, 0, 0, 0
 	g.flattening, g.placed, g.tailOf = 0, g.placed[:0], ""
-	g.scope.bindings, g.scope.arguments = g.scope.bindings[:0], nil
-	if len(g.listed) > 0 {
-		g.listed, g.readChunks = emptied(g.listed), readChunks{mirror: g.mirror[:0]}
-	}
+}
+
+// abandonValue forgets what a failure has left of a top-level value.
+func (in *Input) abandonValue() {
+	in.depth, in.scope = 0, typeScope{bindings: in.scope.bindings[:0]}
+	in.forgetObjects()
+	in.forgetListings()
 }
 
 // marker reads a reference marker, and returns the object's index. That is -1

@@ -82,8 +82,7 @@ func (t *readTable) try(take func() bool) (ok bool) {
 	t.columns.Truncate(t.columns.Len())
 	t.endValue()
 	in.Tokens.Truncate(firstToken)
-	in.depth = 0
-	in.forgetObjects()
+	in.abandonValue()
 	return false
 }
 

@@ -10,12 +10,8 @@ type writtenObjects struct {
 	byPos   map[value.Pos]int
 	indexed int
 	// open holds the targets of the references being written out in full.
-	open map[value.Pos]bool
-	// ends has those of large values that have been skipped: see skipValue.
-	ends map[value.Pos]value.Pos
-	// listed has the layout whose fields have been listed for each class.
-	listed map[string]*value.Class
-	scope  typeScope
+	open  map[value.Pos]bool
+	scope typeScope
 }
 
 type writtenObject struct {
@@ -39,9 +35,6 @@ func (out *Output) endValue() {
 	out.objects, out.names, out.expanded, out.jumped = out.objects[:0], out.names[:0], 0, false
 	if out.indexed > 0 {
 		out.byPos, out.indexed = emptied(out.byPos), 0
-	}
-	if len(out.listed)+len(out.ends) > 0 {
-		out.listed, out.ends = emptied(out.listed), nil
 	}
 }
 

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/binary"
 	"math"
 
 	"github.com/blockserde/blockserde/sdk/value"
@@ -106,19 +107,21 @@ func (out *Output) Array(k value.Kind, data []byte) {
 }
 
 // toSafe turns little-endian elements of a fixed width into the safe encoding, in place.
-func (e Encoding) toSafe(k value.Kind, b []byte) {
-	switch k {
-	case value.Double:
+func (e *Encoding) toSafe(k value.Kind, b []byte) {
+	switch {
+	case k == value.Double && e.LittleEndian:
 		for ; len(b) >= 8; b = b[8:] {
-			le.PutUint64(b, e.ordered(safeDouble(le.Uint64(b)), 8))
+			le.PutUint64(b, safeDouble(le.Uint64(b)))
 		}
-	case value.Float:
+	case k == value.Double:
+		for ; len(b) >= 8; b = b[8:] {
+			binary.BigEndian.PutUint64(b, safeDouble(le.Uint64(b)))
+		}
+	case k == value.Float:
 		for ; len(b) >= 4; b = b[4:] {
 			le.PutUint32(b, uint32(e.ordered(uint64(safeFloat(le.Uint32(b))), 4)))
 		}
-	default:
-		if e.IsBigEndian() {
-			value.SwapBytes(k, b)
-		}
+	case !e.LittleEndian:
+		value.SwapBytes(k, b)
 	}
 }

@@ -151,7 +151,7 @@ func safeDouble(v uint64) uint64 {
 
 // PutSafe puts a primitive of kind k into dst in the safe encoding, from the low bytes of v,
 // and returns its size. It may overwrite MaxNumberSize bytes.
-func (e Encoding) PutSafe(dst []byte, k value.Kind, w IntEncoding, v uint64) (size int) {
+func (e *Encoding) PutSafe(dst []byte, k value.Kind, w IntEncoding, v uint64) (size int) {
 	switch {
 	case k == value.Long && w == ZigZag:
 		return putVarint(dst, v<<1^uint64(int64(v)>>63))
@@ -166,16 +166,17 @@ func (e Encoding) PutSafe(dst []byte, k value.Kind, w IntEncoding, v uint64) (si
 	case k == value.Float:
 		v = uint64(safeFloat(uint32(v)))
 	}
-	le.PutUint64(dst, e.ordered(v, k.Width()))
-	return k.Width()
+	size = k.Width()
+	le.PutUint64(dst, e.ordered(v, size))
+	return size
 }
 
-// ordered returns the little-endian word that begins with the bytes of a number of this width.
-func (e Encoding) ordered(v uint64, width int) uint64 {
-	if e.IsBigEndian() {
-		return bits.ReverseBytes64(v << (64 - 8*width))
+// ordered returns the little-endian word that begins with the bytes of a number of this width, in the safe encoding.
+func (e *Encoding) ordered(v uint64, width int) uint64 {
+	if e.LittleEndian {
+		return v
 	}
-	return v
+	return bits.ReverseBytes64(v << ((64 - 8*width) & 63))
 }
 
 // putVarint is the reverse of [ShortVarint]. A ninth byte carries eight bits.

@@ -169,8 +169,8 @@ func basicUnits(s []byte) (units int, ok bool) {
 }
 
 // EncodeName returns a class's name as a string's bytes.
-func (e Encoding) EncodeName(name string) []byte {
-	out, text := Output{Encoding: e}, []byte(strings.ToValidUTF8(name, "?"))
+func (e *Encoding) EncodeName(name string) []byte {
+	out, text := Output{Encoding: *e}, []byte(strings.ToValidUTF8(name, "?"))
 	if e.ShortASCII && len(text) >= minShortASCII && jtext.IsASCII(text) {
 		out.ascii(text)
 	} else {

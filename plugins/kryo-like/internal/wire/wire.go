@@ -20,7 +20,7 @@ type Encoding struct {
 }
 
 // IsBigEndian reports whether numbers of a fixed width start with their highest byte.
-func (e Encoding) IsBigEndian() bool { return !e.Unsafe && !e.LittleEndian }
+func (e *Encoding) IsBigEndian() bool { return !e.Unsafe && !e.LittleEndian }
 
 // IntEncoding is how the safe encoding writes an int or a long. The unsafe one has only Fixed.
 type IntEncoding uint8
