@@ -3,6 +3,7 @@ package sparkfile_test
 import (
 	"fmt"
 	"maps"
+	"os"
 	"strings"
 	"testing"
 
@@ -44,6 +45,15 @@ func eachPlainStream(t *testing.T, test func(s golden.KryoStream, name string)) 
 			}
 		}
 	}
+}
+
+// eachGuessedStream leaves the modes with further settings to long runs, since a wrong setting has each stream read many times.
+func eachGuessedStream(t *testing.T, test func(s golden.KryoStream, name string)) {
+	eachPlainStream(t, func(s golden.KryoStream, name string) {
+		if !strings.Contains(s.Mode, "-") || os.Getenv("BLOCKSERDE_LARGE") != "" {
+			test(s, name)
+		}
+	})
 }
 
 // unlikeJava has the plain view of the cases in which Java serialization stores what Kryo does not, or nothing.
@@ -113,7 +123,7 @@ func (h *plainHosts) checkRightOrRefused(s golden.KryoStream, name string, o out
 func TestPlainKryoWithoutTheSetting(t *testing.T) {
 	t.Parallel()
 	hosts := newPlainHosts(t)
-	eachPlainStream(t, func(s golden.KryoStream, name string) {
+	eachGuessedStream(t, func(s golden.KryoStream, name string) {
 		// Ids name other classes in Spark's table, and Spark's Kryo has the same bytes for a URL, which it shows whole.
 		if strings.HasSuffix(s.Mode, "registered") || strings.HasSuffix(s.Mode, "added") || s.Case == "url" {
 			return
@@ -125,7 +135,7 @@ func TestPlainKryoWithoutTheSetting(t *testing.T) {
 func TestPlainKryoWithTheWrongReferences(t *testing.T) {
 	t.Parallel()
 	hosts := newPlainHosts(t)
-	eachPlainStream(t, func(s golden.KryoStream, name string) {
+	eachGuessedStream(t, func(s golden.KryoStream, name string) {
 		if s.Serializer == "kryo4" && s.Case == "empty-list" && s.Mode[0] == 'r' {
 			return // without references, these are the bytes of a list of one null
 		}
