@@ -289,6 +289,10 @@ final class Catalogue {
     c.ids = list(new UUID(1, 2), new UUID(3, 4));
     c.sorted = fill(new TreeSet<>(), "wx");
     add("generic-corners", c, new Corners());
+    // Kryo 5 gives the inner pair the outer one's arguments, and can write it only with CompatibleFieldSerializer.
+    Boxes rebound = new Boxes();
+    rebound.half = new Pair<>(new Pair<>("ab", "cd"), 1);
+    add("generic-rebound", rebound);
     URI uri = URI.create("a:b");
     add("shared-insides", list(uri, uri.toString(), URI.create(uri.toString()), uri), new Pair<>(uri, new Pair<>(uri.toString(), Color.RED)),
         new Pair<>(new Pair<>(Color.RED, Collections.emptyList()), list(Color.RED, Collections.emptyList())));

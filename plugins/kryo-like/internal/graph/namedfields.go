@@ -256,7 +256,9 @@ func (out *Output) taggedField(c *Class, f *Field) {
 		out.Field(c, f)
 	default:
 		d := out.declarationOf(f)
-		if out.Exact || d.class == nil || out.nextIsNull() {
+		// Kryo may take a variable for that of an outer object of the same class, so the value has to tell.
+		isVariable := f.generic != nil && f.generic.isVariable
+		if out.Exact || isVariable || d.class == nil || out.nextIsNull() {
 			d = Declaration{arguments: d.arguments}
 		} else {
 			d.notNull = true
