@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/blockserde/blockserde/host"
 	"github.com/blockserde/blockserde/host/config"
 	"github.com/blockserde/blockserde/internal/golden"
+	"github.com/blockserde/blockserde/serde"
 )
 
 // plainHosts makes one host for each configuration, with the catalogue's jar.
@@ -144,4 +146,30 @@ func TestPlainKryoWithTheWrongReferences(t *testing.T) {
 		conf[referencesKey] = fmt.Sprint(conf[referencesKey] == "false")
 		hosts.checkRightOrRefused(s, name, hosts.decode(s.Serializer, conf, s.Bytes), right)
 	})
+}
+
+func TestPlainKryoWithTheWrongVersion(t *testing.T) {
+	t.Parallel()
+	hosts := newPlainHosts(t)
+	other := map[string]string{"kryo4": "kryo5", "kryo5": "kryo4"}
+	eachGuessedStream(t, func(s golden.KryoStream, name string) {
+		// These begin as well in both versions, or depend on ids and serializers that the other lacks.
+		isAlike := slices.Contains([]string{"char", "short", "empty-list", "generic-small-maps", "chunk-edges"}, s.Case)
+		if isAlike || strings.HasSuffix(s.Mode, "registered") || strings.HasSuffix(s.Mode, "added") {
+			return
+		}
+		hosts.checkRightOrRefused(s, name, hosts.decode(other[s.Serializer], s.Conf(), s.Bytes), "--conf")
+	})
+}
+
+func TestPlainKryoTakesRoundShortsAsTheyAre(t *testing.T) {
+	t.Parallel()
+	hosts := newPlainHosts(t)
+	for _, serializer := range golden.PlainKryos {
+		data, err := serde.Marshal([]int16{256, 4096, 512, 1024, 768}, serde.WithSerializer(serializer))
+		check(t, err)
+		if o := hosts.decode(serializer, nil, data); o.err != nil || string(o.json) != "[256,4096,512,1024,768]\n" {
+			t.Errorf("%s: %s, %v", serializer, o.json, o.err)
+		}
+	}
 }

@@ -18,8 +18,8 @@ func (d *Detector) isOffered(p *kryomode.Plain) bool {
 	return slices.ContainsFunc(d.offers, func(o blockserde.Offer) bool { return o.Name == p.Class })
 }
 
-// choosePlain takes plain Kryo as it is configured, unless a source's first stream clearly has other settings.
-// Types are the user's word that it has not.
+// choosePlain takes plain Kryo as it is configured, unless a source's first stream clearly has other settings
+// or the other version. Types are the user's word that it has not.
 func (d *Detector) choosePlain(ctx context.Context, c Content, p *kryomode.Plain) (Choice, error) {
 	choice := Choice{Serializer: host.Serializer{Class: p.Class}, Bytes: c.Reader}
 	if len(c.Head) == 0 || d.kryo != nil || len(d.Types) > 0 {
@@ -32,8 +32,7 @@ func (d *Detector) choosePlain(ctx context.Context, c Content, p *kryomode.Plain
 	if err != nil {
 		return choice, err
 	}
-	// Where the bytes fit the settings, the version is taken at the user's word.
-	contender, err := judge.Contender(verdict, func(other *kryomode.Plain) bool { return d.isOffered(other) && (other == p || verdict.Err != nil) })
+	contender, err := judge.Contender(verdict, d.isOffered)
 	if err != nil {
 		return choice, err
 	}

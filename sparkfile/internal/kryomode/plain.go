@@ -65,7 +65,7 @@ type Contender struct {
 	// lead is the number of bits by which it is likelier than the verdict's.
 	lead float64
 	// readsOn tells that it meets no fault, and mends that it so reads records of one
-	// sort where the verdict's mode fails after a few.
+	// sort where the verdict's mode fails after a few, or gives a few of several sorts, or more nulls.
 	readsOn, mends bool
 	// agrees tells that it gives the same records after all.
 	agrees bool
@@ -111,9 +111,16 @@ func (j *Judge) contend(v *Verdict, mode Mode) (Contender, error) {
 	if err != nil || r.covered == 0 {
 		return c, err
 	}
+	// The two versions differ in the order of a short's bytes, and either order gives likely numbers.
+	isConfigured := j.Configured.Plain != nil
+	if isConfigured && mode.Plain != j.Configured.Plain && looksAlike(r, v.best, v.best) {
+		return c, nil
+	}
 	own := j.verdictFor(v.sample, r)
 	c.readsOn, c.agrees = own.Err == nil, r.agreesWith(v.best) && r.covered == v.Covered
-	c.mends = c.readsOn && own.IsUniform() && v.Err != nil && v.best.values < manyRecords
+	// Kryo 5 takes Kryo 4's collections for one element shorter, and what is left for further records.
+	goesWrong := v.Err != nil || isConfigured && (!v.IsUniform() || v.best.nulls > r.nulls)
+	c.mends = c.readsOn && own.IsUniform() && goesWrong && v.best.values < manyRecords
 	c.lead, err = j.lead(v.sample, r, v.best)
 	return c, err
 }
