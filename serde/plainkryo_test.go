@@ -3,10 +3,12 @@ package serde_test
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/blockserde/blockserde/host/jvm"
 	"github.com/blockserde/blockserde/internal/golden"
 	"github.com/blockserde/blockserde/internal/golden/kryomodel"
 	"github.com/blockserde/blockserde/serde"
@@ -58,5 +60,44 @@ func checkOrders(t *testing.T, kryos []byte, options ...serde.Option) {
 	}
 	if !bytes.Equal(ours, kryos) {
 		t.Errorf(" got %.300x\nwant %.300x", ours, kryos)
+	}
+}
+
+func TestPlainKryoRefusesScalasTypesByName(t *testing.T) {
+	for _, serializer := range golden.PlainKryos {
+		for _, v := range []any{jvm.Tuple2[int, int]{}, jvm.Option[int]{}, jvm.Option[int]{Valid: true}, jvm.List[int]{1}, jvm.Map[int, int]{}} {
+			_, err := serde.Marshal(v, serde.WithSerializer(serializer))
+			failsWith(t, err, "plain Kryo has no serializer for Scala's", "; use a")
+		}
+	}
+}
+
+func TestAnObjectWithoutItsFingerprintNamesTheRemedies(t *testing.T) {
+	type point struct{ X, Y int32 }
+	for _, name := range []string{"kryo", "kryo4", "kryo5"} {
+		serializer := serde.WithSerializer(name)
+		// The JVM writes the same for a plain `new point()`, but for the end of the class's name.
+		const fingerprintSize = 18
+		data := marshal(t, point{1, 2}, serializer)
+		end := bytes.Index(data, []byte("$V"))
+		class := string(data[bytes.Index(data, []byte("com.")):end])
+		named := marshal(t, class, serde.WithSerializer("kryo5"))[1:] // a string, without its id
+		err := serde.Unmarshal(slices.Concat(data[:2], named, data[end+fingerprintSize:]), new(point), serializer)
+		failsWith(t, err, class, "forKryo()", "class path")
+	}
+}
+
+type zoned string
+
+func (zoned) JVMClass() string { return "java.time.ZonedDateTime" }
+
+func TestKryoMovesNoZonedTime(t *testing.T) {
+	for _, name := range []string{"kryo", "kryo4", "kryo5"} {
+		serializer := serde.WithSerializer(name)
+		for _, kept := range []zoned{"2024-10-27T02:30+02:00[Europe/Berlin]", "2024-10-27T03:00+01:00[Europe/Berlin]", "2024-03-31T03:00+02:00[Europe/Berlin]"} {
+			equal(t, kept, unmarshal[zoned](t, marshal(t, kept, serializer), serializer))
+		}
+		_, err := serde.Marshal(zoned("2024-10-27T02:30+01:00[Europe/Berlin]"), serializer)
+		failsWith(t, err, "02:30+01:00", "OffsetDateTime")
 	}
 }

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"strings"
+
 	"github.com/blockserde/blockserde/plugins/kryo-like/internal/wire"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -160,4 +162,9 @@ func (u Unsupported) Read(in *Input, c *Class) {
 	in.Fail(sdk.ErrUnsupported.Errorf("%s %s", in.kryo.describe(c), u))
 }
 
-func (u Unsupported) Write(out *Output, c *Class) { out.Unsupported("%s %s", out.kryo.describe(c), u) }
+func (u Unsupported) Write(out *Output, c *Class) {
+	if u == Abstract && strings.HasPrefix(c.Name, "scala.collection.") {
+		out.needScala(value.SimpleName(c.Name), "a slice, a map or a collection of Java's")
+	}
+	out.Unsupported("%s %s", out.kryo.describe(c), u)
+}

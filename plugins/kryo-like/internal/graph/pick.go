@@ -52,6 +52,9 @@ func (out *Output) classOfNext() (c *Class) {
 		if k <= value.Null || int(k) >= len(out.kryo.byKind) {
 			out.Fail(value.ErrMalformed)
 		}
+		if k == value.Some || k == value.None {
+			out.needScala("options", "a pointer or null")
+		}
 		if out.kryo.byKind[k] == nil {
 			out.Unsupported("no class is known to write %v as", k)
 		}
@@ -64,8 +67,16 @@ func (out *Output) classOfNext() (c *Class) {
 	return c
 }
 
+// needScala fails under a Kryo that lacks the serializers which Spark adds for Scala's classes.
+func (out *Output) needScala(what, instead string) {
+	if len(out.kryo.tuples) == 0 {
+		out.Unsupported("plain Kryo has no serializer for Scala's %s; use %s, or else Spark's Kryo", what, instead)
+	}
+}
+
 // TupleClass returns the class of the tuples of n elements.
 func (out *Output) TupleClass(n int) *Class {
+	out.needScala("tuples", "a struct or an array")
 	if n < 1 || n > len(out.kryo.tuples) {
 		out.Unsupported("a tuple has %d elements, where the classes of tuples have 1 to %d", n, len(out.kryo.tuples))
 	}

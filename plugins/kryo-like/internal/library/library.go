@@ -123,7 +123,7 @@ func chillsForm(class string, layout *value.Class) graph.Form {
 	case layout.Is(value.IsModule):
 		return moduleForm
 	case layout.Is(value.IsAbstract):
-		return abstract
+		return abstractForm(layout)
 	case layout.Is(value.IsRecord):
 		return by(graph.Unsupported("is a Java record, which Spark's Kryo cannot serialize; use JavaSerializer"))
 	case layout.Is(value.IsProxy):

@@ -41,6 +41,16 @@ const (
 
 var abstract = by(graph.Abstract)
 
+// abstractForm tells apart the layout that has only a name. A host gives that for the class of a Go
+// struct without a tag, whose objects go under the name of a subclass.
+func abstractForm(layout *value.Class) graph.Form {
+	if layout.Flags != value.Serializable|value.IsAbstract || len(layout.Fields) > 0 {
+		return abstract
+	}
+	return by(graph.Unsupported("is abstract, or stands for a Go struct without a tag and does not tell its fields: " +
+		"have the JVM make such objects with forKryo(), or put the class on the class path"))
+}
+
 func by(s graph.Serializer) graph.Form { return graph.Form{Serializer: s} }
 
 func withFields(s graph.Serializer, list string) graph.Form {

@@ -74,7 +74,7 @@ func (v *version) plain(record graph.Form, defaults []defaultRow, rows []row) *L
 			case layout == nil:
 				return graph.Form{}
 			case layout.Is(value.IsAbstract):
-				return abstract
+				return abstractForm(layout)
 			case layout.Is(value.IsRecord):
 				return record
 			case layout.Is(value.IsProxy):

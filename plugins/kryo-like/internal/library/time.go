@@ -206,24 +206,52 @@ func offsetIn(in *graph.Input, zone string, local int64) int32 {
 			}
 		}
 	}
-	location, ok := locations.Load(zone)
+	location, ok := locationOf(zone)
 	if !ok {
-		var err error
-		location, err = time.LoadLocation(zone)
-		if err != nil || zone == "Local" || strings.Contains(zone, "//") || strings.Contains(zone, ".") {
-			in.Fail(sdk.ErrUnsupported.Errorf("the rules of the time zone %q are not known", zone))
-		}
-		locations.Store(zone, location)
+		in.Fail(sdk.ErrUnsupported.Errorf("the rules of the time zone %q are not known", zone))
 	}
-	at := func(instant int64) int64 {
-		_, offset := time.Unix(instant, 0).In(location.(*time.Location)).Zone()
-		return int64(offset)
+	earlier, _ := offsetsAt(location, local)
+	return earlier
+}
+
+func locationOf(zone string) (*time.Location, bool) {
+	if location, ok := locations.Load(zone); ok {
+		return location.(*time.Location), true
+	}
+	location, err := time.LoadLocation(zone)
+	if err != nil || zone == "Local" || strings.Contains(zone, "//") || strings.Contains(zone, ".") {
+		return nil, false
+	}
+	locations.Store(zone, location)
+	return location, true
+}
+
+// offsetsAt returns the offsets of a local time. They differ if it comes twice, as when clocks are put back.
+func offsetsAt(location *time.Location, local int64) (earlier, later int32) {
+	at := func(instant int64) int32 {
+		_, offset := time.Unix(instant, 0).In(location).Zone()
+		return int32(offset)
 	}
 	const day = 24 * 3600
-	if before := at(local - day); at(local-before) == before {
-		return int32(before)
+	earlier, later = at(local-day), at(local+day)
+	switch {
+	case at(local-int64(earlier)) != earlier:
+		return later, later
+	case at(local-int64(later)) != later:
+		return earlier, earlier
+	default:
+		return earlier, later
 	}
-	return int32(at(local + day))
+}
+
+// isRepeat reports whether a ZonedDateTime is the second instant that has its local time.
+func isRepeat(v jtime.Value) bool {
+	location, ok := locationOf(v.Zone)
+	if !ok {
+		return false
+	}
+	earlier, later := offsetsAt(location, v.EpochSecond())
+	return v.Offset == later && later != earlier
 }
 
 func (t temporal) Write(out *graph.Output, c *graph.Class) {
@@ -245,6 +273,10 @@ func (t temporal) WriteColumn(out *graph.Output, c *graph.Class, from *value.Cur
 func (t temporal) write(out *graph.Output, c *graph.Class, v jtime.Value, inRange bool) {
 	if !inRange || !v.Valid(string(t)) {
 		out.Unsupported("a value is outside the range of a %s", c.Name)
+	}
+	if t == jtime.ZonedDateTime && isRepeat(v) {
+		text, _ := jtime.Format(string(t), v)
+		out.Unsupported("Kryo stores no offset, so %s would be read as the earlier instant with that local time; use an OffsetDateTime, or the zone UTC", text)
 	}
 	t.writeParts(out, v)
 }
