@@ -6,12 +6,14 @@ import (
 	"math/big"
 	"net"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
 
 	"github.com/blockserde/blockserde/host"
@@ -146,6 +148,37 @@ func TestKeysAreCombinedByTheirContent(t *testing.T) {
 	expectGroups(t, m, []netip.Addr{netip.MustParseAddr("10.0.0.1")}, []netip.Addr{netip.MustParseAddr("::ffff:10.0.0.1")})
 	expectGroups(t, m, []net.IP{net.IPv4(10, 0, 0, 1), {10, 0, 0, 1}}, []net.IP{{10, 0, 0, 2}})
 	expectGroups(t, m, []any{1, int64(1)}, []any{int32(1)}, []any{"1"}, []any{nil}, []any{jvm.Tuple1[int]{V1: 1}, jvm.Product{1.0}})
+}
+
+func TestAKeyInAnInterfaceStaysItselfInASpill(t *testing.T) {
+	address := netip.MustParseAddr("10.0.0.1")
+	keys := []any{
+		[]any{1, "a"}, []string{"a"}, [][]int{{1}}, []int8{-1}, [2]int8{1, 2}, []int{1}, jvm.List[int]{2, 1}, jvm.Vector[string]{}, jvm.JavaList[int]{3},
+		jvm.Set[int]{1}, jvm.Set[int]{7, 6, 5, 4, 3, 2}, jvm.JavaSet[int]{2, 1}, map[string]struct{}{"b": {}, "a": {}},
+		map[string]int{"a": 1, "b": 2}, jvm.Map[int, []string]{1: {"a"}},
+		address, []netip.Addr{address}, &url.URL{Path: "a"}, big.NewInt(5), "5", jvm.Date(5), 5, uuid.UUID{1}, uuid.UUID{1}.String(),
+	}
+	// A spill is in the order of its keys' hashes, which takes many keys to disturb.
+	for i := range 40 {
+		keys = append(keys, int32(i))
+	}
+	for _, serializer := range []string{"java", "kryo"} {
+		m := newEnv(t, map[string]string{config.KeySerializer: serializer}, nil).Manager()
+		options := sparkfile.ShuffleOptions[any, int64]{Combine: sum[int64], Memory: 6 << 10}
+		pairs := shuffled(t, m, options, func(yield func(any, int64) bool) {
+			for _, key := range slices.Repeat(keys, 3) {
+				yield(key, 1)
+			}
+		})
+		for _, pair := range pairs {
+			if pair.Value != 3 {
+				t.Errorf("%s: the sum of %#v is %d", serializer, pair.Key, pair.Value)
+			}
+		}
+		if len(pairs) != len(keys) {
+			t.Errorf("%s: %d keys have become %d", serializer, len(keys), len(pairs))
+		}
+	}
 }
 
 func TestAKeyThatHoldsItselfCannotBeCombined(t *testing.T) {

@@ -7,15 +7,16 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math"
+	"math/big"
 	"reflect"
-	"slices"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
 
 	"github.com/blockserde/blockserde/host/jvm"
 	"github.com/blockserde/blockserde/internal/mem"
-	"github.com/blockserde/blockserde/sdk/spark"
 	"github.com/blockserde/blockserde/sdk/value"
 	"github.com/blockserde/blockserde/sparkfile/internal/gotype"
 )
@@ -107,6 +108,12 @@ func (s *speller) compile(t reflect.Type, isElement bool) spellFunc {
 	switch k := t.Kind(); {
 	case t == reflect.TypeFor[time.Time]():
 		return spellTime
+	case t == reflect.TypeFor[jvm.Date]():
+		return func(s *speller, v reflect.Value) { s.put(value.Date, uint64(v.Int())) }
+	case t == reflect.TypeFor[jvm.Collection]():
+		return s.compileCollection()
+	case t == reflect.TypeFor[jvm.Mapping]():
+		return s.compileMapping()
 	case isOpaque(t):
 		return spellMarshaled
 	case gotype.Primitive(t) != value.Invalid:
@@ -206,13 +213,16 @@ func isOpaque(t reflect.Type) bool {
 	return !byFields
 }
 
+// spellMarshaled spells a value as the string or the bytes that it is written as, unless it has a class of its own.
 func spellMarshaled(s *speller, v reflect.Value) {
 	var form []byte
 	var err error
-	switch marshaler := v.Addr().Interface().(type) {
+	kind, target := value.Array, v.Addr().Interface()
+	switch marshaler := target.(type) {
 	case *decimal.Decimal: // whose text drops the scale
 		form, err = marshaler.MarshalBinary()
 	case encoding.TextMarshaler:
+		kind = value.String
 		form, err = marshaler.MarshalText()
 	case encoding.BinaryMarshaler:
 		form, err = marshaler.MarshalBinary()
@@ -220,7 +230,11 @@ func spellMarshaled(s *speller, v reflect.Value) {
 	if err != nil {
 		s.err = &jvm.ValueError{Path: v.Type().String(), Err: err}
 	}
-	s.putText(value.Text, mem.String(form))
+	switch target.(type) {
+	case *decimal.Decimal, *big.Int, *uuid.UUID, *roaring.Bitmap:
+		kind = value.Text
+	}
+	s.putText(kind, mem.String(form))
 }
 
 func (s *speller) compileStruct(t reflect.Type) spellFunc {
@@ -261,57 +275,4 @@ func (s *speller) compileStruct(t reflect.Type) spellFunc {
 			}
 		}
 	}
-}
-
-func (s *speller) compileList(t reflect.Type) spellFunc {
-	if t.Elem() == reflect.TypeFor[byte]() && gotype.Class(t) == "" {
-		return func(s *speller, v reflect.Value) { s.putText(value.Array, mem.String(v.Bytes())) }
-	}
-	kind, isSet := value.Seq, spark.WellKnown(gotype.Class(t)).Unique != ""
-	if t == reflect.TypeFor[jvm.Product]() {
-		kind = value.Tuple
-	}
-	element := s.plan(t.Elem(), kind == value.Tuple)
-	return func(s *speller, v reflect.Value) {
-		s.put(kind, uint64(v.Len()))
-		var starts []int
-		for i := range v.Len() {
-			if isSet {
-				starts = append(starts, len(s.out))
-			}
-			(*element)(s, v.Index(i))
-		}
-		s.sortEntries(starts)
-	}
-}
-
-func (s *speller) compileMap(t reflect.Type) spellFunc {
-	spellKey, spellValue := s.plan(t.Key(), false), s.plan(t.Elem(), false)
-	return func(s *speller, v reflect.Value) {
-		s.put(value.Map, uint64(v.Len()))
-		var starts []int
-		key, val := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
-		for entries := v.MapRange(); entries.Next(); {
-			key.SetIterKey(entries)
-			val.SetIterValue(entries)
-			starts = append(starts, len(s.out))
-			(*spellKey)(s, key)
-			(*spellValue)(s, val)
-		}
-		s.sortEntries(starts)
-	}
-}
-
-// sortEntries puts the entries of a set or a map, with which the spelling ends so far, in a fixed order.
-func (s *speller) sortEntries(starts []int) {
-	if len(starts) < 2 {
-		return
-	}
-	var entries [][]byte
-	for _, start := range slices.Backward(starts) {
-		entries = append(entries, bytes.Clone(s.out[start:]))
-		s.out = s.out[:start]
-	}
-	slices.SortFunc(entries, bytes.Compare)
-	s.out = append(s.out, bytes.Join(entries, nil)...)
 }
