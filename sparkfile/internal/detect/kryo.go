@@ -92,6 +92,9 @@ func (d *Detector) chooseKryo(ctx context.Context, c Content, class, rival strin
 			if len(verdict.Rivals) > 0 {
 				return choice, cmp.Or(sample.Err(), kryomode.Tie(verdict.Mode, verdict.Rivals))
 			}
+			if err := d.checkNotRegistered(judge, verdict, c); err != nil {
+				return choice, err
+			}
 			choice.Serializer = d.inMode(class, judge, verdict.Mode)
 			choice.IsUnproven = verdict.Covered == 0
 			if choice.IsUnproven {
@@ -236,10 +239,15 @@ func (d *Detector) chooseRival(ctx context.Context, j *kryomode.Judge, v *kryomo
 // to their end.
 const leastEvidence = 10
 
+// isExpected reports whether a name, types or a setting say that Spark's Kryo may have written the source.
+func (d *Detector) isExpected() bool {
+	return !d.Source.IsUnnamed() || len(d.Types) > 0 || d.isSet(config.KeySerializer)
+}
+
 // isCredible reports whether the stream is Kryo's at all. Other programs' bytes often begin
 // as some of its values do, and a zero is a null.
 func (d *Detector) isCredible(v *kryomode.Verdict, c Content, own *kryomode.Sample) bool {
-	isExpected := !d.Source.IsUnnamed() || len(d.Types) > 0 || d.isSet(config.KeySerializer)
+	isExpected := d.isExpected()
 	readsWhole := v.Err == nil || own.IsWhole() && v.Covered >= own.Size()
 	switch {
 	case v.Covered == 0:
