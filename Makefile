@@ -46,8 +46,9 @@ spark-adapter: ## the jars that run plugins inside Spark, in build/
 cluster-test: ## the adapter on a cluster of two executors
 	go test -tags interop -count=1 -timeout 15m ./interop/cluster
 
-golden: ## have Spark write testdata/golden again
+golden: ## have Spark and Kryo write testdata/golden and testdata/kryo again
 	interop/update-golden
+	interop/kryo/update-golden
 
 promises: ## run the released manuals' programs, and compare the protocol with its baseline
 	scripts/promises check
@@ -58,9 +59,9 @@ baseline: ## record the protocol, at a release
 install-test: ## install and import the module from a git URL
 	scripts/install-test
 
-soak: ## 1,000 kills of plugins, a 5 GiB block, and a shuffle's memory
+soak: ## 1,000 kills of plugins, a 5 GiB block, and the long forms of other tests
 	BLOCKSERDE_SOAK_KILLS=1000 go test -count=1 -timeout 60m -v -run Soak ./internal/proc/remote
-	BLOCKSERDE_LARGE=1 go test -count=1 -timeout 60m -v -run 'Large|MemoryIsFlat' ./host ./sparkfile
+	BLOCKSERDE_LARGE=1 go test -count=1 -timeout 60m -v -run 'Large|MemoryIsFlat|PlainKryo' ./host ./sparkfile
 
 fuzz: ## every fuzz target, for FUZZTIME each
 	scripts/fuzz $(FUZZTIME)
