@@ -28,3 +28,12 @@ func TestRegisteredIDsAreNotTakenForSparks(t *testing.T) {
 		}
 	})
 }
+
+// Spark has nanoseconds after a Timestamp's milliseconds. It takes the double's tag for them, and the double for a likelier string.
+func TestOneRecordInAGuessedModeYieldsToPlainKryo(t *testing.T) {
+	t.Parallel()
+	const list = "\x01\x00java.util.ArrayLis\xf4\x01\x02" + "\x01\x01java.sql.Timestam\xf0\x01\x87\xad\x4b" + "\x0a\x03\x01sever\xe5"
+	if o := newPlainHosts(t).decode("", nil, []byte(list)); len(o.json) > 0 || o.err == nil || !strings.Contains(o.err.Error(), "=kryo4;") {
+		t.Errorf("%s, %v", o.json, o.err)
+	}
+}

@@ -69,6 +69,8 @@ type Contender struct {
 	readsOn, mends bool
 	// agrees tells that it gives the same records after all.
 	agrees bool
+	// meetsAGuess tells that the verdict has only a few records, in a mode that nobody has given.
+	meetsAGuess bool
 }
 
 // Wins reports whether the contender is clearly likelier.
@@ -76,7 +78,7 @@ func (c Contender) Wins() bool { return c.mends || c.readsOn && c.lead >= clearM
 
 // IsClose reports whether it is not clearly less likely.
 func (c Contender) IsClose() bool {
-	return c.mends || c.lead >= clearMargin || c.readsOn && c.lead > -clearMargin
+	return c.mends || c.lead >= clearMargin || c.readsOn && (c.lead > -clearMargin || c.meetsAGuess)
 }
 
 // IsCertain reports whether no more bytes would overturn its lead.
@@ -106,7 +108,7 @@ func (j *Judge) Contender(v *Verdict, test func(*Plain) bool) (Contender, error)
 }
 
 func (j *Judge) contend(v *Verdict, mode Mode) (Contender, error) {
-	c := Contender{Mode: mode, lead: math.Inf(-1)}
+	c := Contender{Mode: mode, lead: math.Inf(-1), meetsAGuess: !v.IsConfigured && v.isDoubtful()}
 	r, err := j.readIn(mode, v.sample, v.sample.size)
 	if err != nil || r.covered == 0 {
 		return c, err
