@@ -4,6 +4,7 @@ import (
 	"io"
 	"reflect"
 
+	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/internal/record"
 	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk"
@@ -17,6 +18,7 @@ type Encoder struct {
 	// Values share a stream if there is one, and else each is a stream of its own.
 	stream *record.Writer
 	last   lastSingle
+	series record.Series
 	// pending is what the next write begins with. It is empty, unless a first value has failed.
 	pending []byte
 	err     error
@@ -24,17 +26,17 @@ type Encoder struct {
 
 // lastSingle spares a stream of one type its look-ups.
 type lastSingle struct {
-	goType reflect.Type
+	goType mem.Address
 	single *record.Single
 }
 
 func (l *lastSingle) get(c *configuration, of *serializer, t reflect.Type) (*record.Single, error) {
-	if t != l.goType {
+	if mem.OfType(t) != l.goType {
 		single, err := c.single(of, t, false)
 		if err != nil {
 			return nil, err
 		}
-		*l = lastSingle{t, single}
+		*l = lastSingle{mem.OfType(t), single}
 	}
 	return l.single, nil
 }
@@ -83,7 +85,7 @@ func (e *Encoder) append(v reflect.Value) (err error) {
 	}
 	single, err := e.last.get(&e.configuration, e.writing(), v.Type())
 	if err == nil {
-		e.pending, err = single.Append(e.pending, v)
+		e.pending, err = e.series.Append(single, e.pending, v)
 	}
 	return err
 }

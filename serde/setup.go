@@ -73,7 +73,7 @@ func configure(options []Option) (c configuration, err error) {
 		c.setup, err = defaultSetup()
 		return c, err
 	}
-	key := make([]byte, 0, 256)
+	key := make([]byte, 0, 128)
 	for i := range options {
 		switch o := &options[i]; o.kind {
 		case typesOption:
@@ -122,16 +122,19 @@ func (s *setup) reading(head []byte) (*serializer, error) {
 
 // singleKey is all that a [record.Single] depends on within a setup.
 type singleKey struct {
-	goType       mem.Address // of its description, which hashes faster than an interface
-	serializer   *serializer
-	types        *jvm.Registry
-	strict, only bool
+	goType     mem.Address // of its description, which compares faster than an interface
+	serializer *serializer
+	types      *jvm.Registry
+	mode       singleMode
 }
+
+// singleMode is apart so that the key has four fields, and stays in registers.
+type singleMode struct{ strict, only bool }
 
 // single returns what writes and reads values of a type, each as a stream of its own. only
 // tells that no other value follows.
 func (c *configuration) single(of *serializer, t reflect.Type, only bool) (*record.Single, error) {
-	key := singleKey{mem.Target(reflect.ValueOf(t)), of, c.types, c.strict, only}
+	key := singleKey{mem.OfType(t), of, c.types, singleMode{c.strict, only}}
 	if single, ok := c.singles.Get(key); ok && single.IsCurrent() {
 		return single, nil
 	}

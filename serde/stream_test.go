@@ -295,3 +295,34 @@ func TestAPanicOfAValueEndsOnlyItsStream(t *testing.T) {
 		failsWith(t, d.Decode(new(string)), "has not returned")
 	})
 }
+
+func TestALongStreamOfKryosIsItsSingleValues(t *testing.T) {
+	type tagged struct {
+		Tags   []string
+		Counts map[string]int32
+	}
+	kryo := serde.WithSerializer("kryo")
+	var stream, singles bytes.Buffer
+	e := serde.NewEncoder(&stream, kryo)
+	for i := range 1500 {
+		tags := strings.Fields(strings.Repeat("tag ", i%20))
+		var v any = tagged{tags, map[string]int32{"b": 1, "a": int32(i)}}
+		switch {
+		case i == 700:
+			v = "another type"
+		case i%100 == 99:
+			tags[11] = "\xff"
+			if err := e.Encode(v); err == nil || !strings.Contains(err.Error(), "Tags[11]") {
+				t.Fatalf("value %d, with invalid text, gives %v", i, err)
+			}
+			continue
+		}
+		check(t, e.Encode(v))
+		data, err := serde.Marshal(v, kryo)
+		check(t, err)
+		singles.Write(data)
+	}
+	if !bytes.Equal(stream.Bytes(), singles.Bytes()) {
+		t.Errorf("the stream's %d bytes differ from the %d of its values", stream.Len(), singles.Len())
+	}
+}

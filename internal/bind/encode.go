@@ -88,7 +88,7 @@ func (enc *Encoder[T]) Encode(v T) error {
 
 // Encode is [Encoder.Encode] for a type that only the run time knows.
 func (e *Encoding) Encode(v reflect.Value) error {
-	if t := v.Type(); e.last == nil || t != e.last.goType {
+	if t := v.Type(); e.last == nil || mem.OfType(t) != mem.OfType(e.last.goType) {
 		plan, f := e.plans.rootPlanFor(t, e.w.Order())
 		if f == nil {
 			f = e.learn(t)

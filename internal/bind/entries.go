@@ -3,16 +3,19 @@ package bind
 import (
 	"reflect"
 	"slices"
+
+	"github.com/blockserde/blockserde/internal/mem"
 )
 
 // mapEntries is the memory in which a map's entries are sorted. A stream keeps it for the
 // first few small maps of a record, each of which has its own: a pointer into it may
 // stand for a value until the record ends.
 type mapEntries struct {
-	of           *mapWriter
-	keys, values reflect.Value // slices, which are zero between maps
-	order        []int
-	iter         reflect.MapIter
+	of                   *mapWriter
+	keys, values         reflect.Value // slices, which are zero between maps
+	firstKey, firstValue mem.Address
+	order                []int
+	iter                 reflect.MapIter
 }
 
 const keptMaps, keptMapSize = 16, 4 << 10
@@ -28,6 +31,7 @@ func (e *Encoding) entriesFor(m *mapWriter, n int) *mapEntries {
 		}
 	}
 	made := &mapEntries{of: m, keys: reflect.MakeSlice(m.keys, n, n), values: reflect.MakeSlice(m.values, n, n), order: make([]int, n)}
+	made.firstKey, made.firstValue = mem.Target(made.keys), mem.Target(made.values)
 	if isKept {
 		e.maps[slot] = made
 	}

@@ -25,8 +25,7 @@ type listWriter struct {
 	kind  value.Kind // of a primitive array's elements
 	image bool       // the slice's memory is that array's
 	rules collectionRules
-	leaf  value.Kind // of the elements, if they are leaves
-	size  uintptr    // of one
+	run   leafRun
 }
 
 func (c *compiler) putList(plan *putter, t reflect.Type, as value.Type) (putFunc, *failure) {
@@ -35,7 +34,7 @@ func (c *compiler) putList(plan *putter, t reflect.Type, as value.Type) (putFunc
 	}
 	elem, f := c.putter(t.Elem(), as.Arg(0))
 	l := &listWriter{plan: plan, class: c.arrayClass(t, as), elem: elem, rules: c.rulesOf(as.Name, value.Seq)}
-	l.leaf, l.size = elem.leafKind(t.Elem()), t.Elem().Size()
+	l.run = elem.leafRun(t.Elem())
 	if as.Kind() == value.Array {
 		l.kind = as.Arg(0).Kind()
 		l.image = c.imageKind(t) == l.kind
@@ -66,7 +65,7 @@ func (l *listWriter) put(e *Encoding, v reflect.Value) *failure {
 	if rules := l.rules.in(e.Rows); rules.ChecksKeys() {
 		return l.putChecked(e, v, *rules)
 	}
-	for i := e.putLeaves(l.leaf, v, l.size); i < n; i++ {
+	for i := l.run.putAll(e, v); i < n; i++ {
 		if f := l.elem.put(e, v.Index(i)); f != nil {
 			return f.atIndex(i)
 		}
@@ -95,9 +94,10 @@ type mapWriter struct {
 	class      *value.Class
 	key, value *putter
 	// keys and values are the types of slices that hold the entries for sorting.
-	keys, values reflect.Type
-	entrySize    uintptr
-	rules        collectionRules
+	keys, values     reflect.Type
+	keyRun, valueRun leafRun
+	entrySize        uintptr
+	rules            collectionRules
 	// distinct tells that Go's keys are the JVM's: never null, and equal only if they are in Go.
 	distinct bool
 	// marshaler is set if the keys are written by one, whose results then give their order.
@@ -118,6 +118,7 @@ func (c *compiler) putMap(plan *putter, t reflect.Type, as value.Type) (put putF
 	if f == nil && !isSet {
 		m.value, f = c.putter(t.Elem(), as.Arg(1))
 	}
+	m.keyRun, m.valueRun = m.key.leafRun(t.Key()), m.value.leafRun(t.Elem())
 	m.rules = c.rulesOf(as.Name, value.Map)
 	if isSet {
 		m.rules = c.rulesOf(as.Name, value.Seq)
@@ -137,7 +138,8 @@ func (m *mapWriter) put(e *Encoding, v reflect.Value) *failure {
 	if f := e.enterCollection(v.Len()); f != nil {
 		return f
 	}
-	keys, values, order := m.sorted(e, v)
+	entries := e.entriesFor(m, v.Len())
+	order := m.sorted(entries, v)
 	if m.value == nil {
 		e.w.Seq(m.class, len(order))
 	} else {
@@ -150,30 +152,41 @@ func (m *mapWriter) put(e *Encoding, v reflect.Value) *failure {
 	}
 	for place, i := range order {
 		pos := e.w.Pos()
-		if f := checks.key(e, pos, m.key.put(e, keys.Index(i))); f != nil {
+		var f *failure
+		if !m.keyRun.putOne(e, entries.firstKey, i) {
+			f = m.key.put(e, entries.keys.Index(i))
+		}
+		if f := checks.key(e, pos, f); f != nil {
 			return f.atKeyOf(place)
 		}
 		if m.value == nil {
 			continue
 		}
 		pos = e.w.Pos()
-		if f := checks.value(e, pos, m.value.put(e, values.Index(i))); f != nil {
-			return f.atKey(keys.Index(i), place)
+		if !m.valueRun.putOne(e, entries.firstValue, i) {
+			f = m.value.put(e, entries.values.Index(i))
+		}
+		if f := checks.value(e, pos, f); f != nil {
+			return f.atKey(entries.keys.Index(i), place)
 		}
 	}
 	return checks.end(e)
 }
 
-// sorted returns the entries of v, and their indexes in the order of the keys.
-func (m *mapWriter) sorted(e *Encoding, v reflect.Value) (keys, values reflect.Value, order []int) {
-	entries := e.entriesFor(m, v.Len())
-	keys, values, order = entries.keys, entries.values, entries.load(v)
-	if m.marshaler != nil {
+// sorted loads the entries of v, and returns their indexes in the order of the keys.
+func (m *mapWriter) sorted(entries *mapEntries, v reflect.Value) []int {
+	keys, order := entries.keys, entries.load(v)
+	switch {
+	case m.marshaler != nil:
 		slices.SortFunc(order, m.marshaler.compare(keys.Slice(0, len(order))))
-	} else {
+	case len(order) < 2: // in order already
+	case m.keys.Elem().Kind() == reflect.String:
+		text := func(i int) string { return *mem.At[string](m.keyRun.at(entries.firstKey, i)) }
+		slices.SortFunc(order, func(i, j int) int { return strings.Compare(text(i), text(j)) })
+	default:
 		slices.SortFunc(order, func(i, j int) int { return compareKeys(keys.Index(i), keys.Index(j)) })
 	}
-	return keys, values, order
+	return order
 }
 
 // compareKeys orders two values of one type. Pointers have no order that would

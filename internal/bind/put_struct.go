@@ -15,6 +15,7 @@ type structWriter struct {
 	goType reflect.Type
 	class  *value.Class // nil for a tuple
 	parts  []structPart
+	leaves []leaf // one for each part
 }
 
 // structPart is one value of a struct's token.
@@ -22,9 +23,10 @@ type structPart struct {
 	*putter
 	index []int
 	step  string // of a path
-	// leaf is the part's kind if it is one, and offset where it lies.
-	leaf   value.Kind
-	offset uintptr
+}
+
+func (s *structWriter) add(part structPart, at leaf) {
+	s.parts, s.leaves = append(s.parts, part), append(s.leaves, at)
 }
 
 func (s *structWriter) put(e *Encoding, v reflect.Value) *failure {
@@ -40,11 +42,14 @@ func (s *structWriter) put(e *Encoding, v reflect.Value) *failure {
 	if v.CanAddr() {
 		base = mem.AddressOf(v)
 	}
-	for i := range s.parts {
-		part := &s.parts[i]
-		if part.leaf != value.Invalid && !base.IsNil() && e.putLeaf(part.leaf, base.Add(part.offset)) {
-			continue
+	for i := 0; i < len(s.leaves); i++ {
+		if s.leaves[i].kind != value.Invalid && !base.IsNil() {
+			i += e.putLeaves(s.leaves[i:], base)
+			if i == len(s.leaves) {
+				break
+			}
 		}
+		part := &s.parts[i]
 		if f := part.put(e, fieldAt(v, part.index)); f != nil {
 			return f.at(part.step)
 		}
@@ -56,7 +61,7 @@ func (c *compiler) addMember(w *structWriter, m *member, field *value.Field) *fa
 	plan, f := c.putter(m.goType, field.Type)
 	plan = column(plan, field)
 	_, offset := fieldOf(w.goType, m.index)
-	w.parts = append(w.parts, structPart{plan, m.index, "." + m.goName, plan.leafKind(m.goType), offset})
+	w.add(structPart{plan, m.index, "." + m.goName}, leaf{plan.leafKind(m.goType), offset})
 	return f.atField(m.goName)
 }
 
@@ -149,7 +154,7 @@ func (c *compiler) addSlots(w *structWriter, s *structure, as value.Type) *failu
 		case m.transient && slot.Field.NotNull:
 			f = fail(contract.ErrNullColumn).atField(m.goName)
 		case m.transient:
-			w.parts = append(w.parts, structPart{putter: &putter{put: putZero(slot.Field.Type)}})
+			w.add(structPart{putter: &putter{put: putZero(slot.Field.Type)}}, leaf{})
 		case w.class.Name == value.RowClass:
 			f = c.addMember(w, m, slot.Field)
 		default:
@@ -204,15 +209,15 @@ func addData(w *structWriter, s *structure, slots []value.Slot, i int) *failure 
 			return failf("%w: make %v a jvm.Externalizable", err, s.goType)
 		}
 		// Many a writeObject adds nothing to the fields.
-		w.parts = append(w.parts, structPart{putter: &putter{put: func(e *Encoding, _ reflect.Value) *failure {
+		w.add(structPart{putter: &putter{put: func(e *Encoding, _ reflect.Value) *failure {
 			e.w.Data(0)
 			return nil
-		}}})
+		}}}, leaf{})
 		return nil
 	}
 	steps, err := value.ParseWire(wireShape(writer.goType))
 	self := &selfWriter{steps: steps}
-	w.parts = append(w.parts, structPart{putter: &putter{put: self.put}, index: index, step: ".WriteExternal"})
+	w.add(structPart{putter: &putter{put: self.put}, index: index, step: ".WriteExternal"}, leaf{})
 	return fail(err)
 }
 

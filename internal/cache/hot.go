@@ -9,13 +9,31 @@ import (
 // so cannot tell what was used last. Put copies the table, and drops entries at random to stay
 // within [MaxBytes], though never the new one. Its zero value is ready for concurrent use.
 type Hot[K comparable, V any] struct {
-	entries atomic.Pointer[map[K]entry[V]]
+	current atomic.Pointer[hotTable[K, V]]
 	mu      sync.Mutex // held while putting
 }
 
+type hotTable[K comparable, V any] struct {
+	entries map[K]entry[V]
+	// keys and values are the entries again, if they are so few that a scan beats a hash.
+	keys   []K
+	values []V
+}
+
+const scannedEntries = 8
+
 // Get returns the value of a key, if the cache has it.
-func (h *Hot[K, V]) Get(key K) (V, bool) {
-	e, ok := h.table()[key]
+func (h *Hot[K, V]) Get(key K) (v V, ok bool) {
+	t := h.current.Load()
+	if t == nil {
+		return v, false
+	}
+	for i := range t.keys {
+		if t.keys[i] == key {
+			return t.values[i], true
+		}
+	}
+	e, ok := t.entries[key]
 	return e.value, ok
 }
 
@@ -32,12 +50,18 @@ func (h *Hot[K, V]) Put(key K, v V, size int) {
 			bytes += e.bytes
 		}
 	}
-	h.entries.Store(&entries)
+	t := &hotTable[K, V]{entries: entries}
+	if len(entries) <= scannedEntries {
+		for key, e := range entries {
+			t.keys, t.values = append(t.keys, key), append(t.values, e.value)
+		}
+	}
+	h.current.Store(t)
 }
 
 func (h *Hot[K, V]) table() map[K]entry[V] {
-	if entries := h.entries.Load(); entries != nil {
-		return *entries
+	if t := h.current.Load(); t != nil {
+		return t.entries
 	}
 	return nil
 }

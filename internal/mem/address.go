@@ -17,6 +17,9 @@ func AddressOf(v reflect.Value) Address { return Address{unsafe.Pointer(v.Unsafe
 // Target returns where a pointer, a slice or a map leads.
 func Target(v reflect.Value) Address { return Address{v.UnsafePointer()} }
 
+// OfType returns where a type is described, which tells it from all others at less cost than the interface.
+func OfType(t reflect.Type) Address { return Address{(*[2]unsafe.Pointer)(unsafe.Pointer(&t))[1]} }
+
 // Start returns where b begins.
 func Start(b []byte) Address { return Address{unsafe.Pointer(unsafe.SliceData(b))} }
 

@@ -47,15 +47,47 @@ func (s *Single) IsCurrent() bool {
 
 // Append appends the stream of v to dst.
 func (s *Single) Append(dst []byte, v reflect.Value) ([]byte, error) {
-	w, ok := s.writers.Get().(*Writer)
-	if !ok {
-		w = NewWriter(&s.format, s.binder)
-	}
+	w := s.borrowWriter()
 	dst, err := w.appendStream(dst, v)
-	if w.tokens.Classes() <= maxKeptClasses {
+	if w.isWorthKeeping() {
 		s.writers.Put(w)
 	}
 	return dst, err
+}
+
+func (s *Single) borrowWriter() *Writer {
+	if w, ok := s.writers.Get().(*Writer); ok {
+		return w
+	}
+	return NewWriter(&s.format, s.binder)
+}
+
+func (w *Writer) isWorthKeeping() bool { return w.tokens.Classes() <= maxKeptClasses }
+
+// Series appends one goroutine's single values. It has no end at which to give an open stream
+// back, so it keeps one only once a Single has served it long enough to pay for opening another.
+// Its zero value is ready.
+type Series struct {
+	single *Single
+	served int     // values in a row, by single
+	writer *Writer // of single, or nil
+}
+
+const longSeries = 256
+
+// Append is [Single.Append].
+func (r *Series) Append(s *Single, dst []byte, v reflect.Value) ([]byte, error) {
+	if s != r.single {
+		*r = Series{single: s}
+	}
+	if r.served < longSeries {
+		r.served++
+		return s.Append(dst, v)
+	}
+	if r.writer == nil || !r.writer.isWorthKeeping() {
+		r.writer = s.borrowWriter()
+	}
+	return r.writer.appendStream(dst, v)
 }
 
 // Read replaces target with the one value that data holds, or else leaves it as it was.

@@ -33,7 +33,14 @@ type InlineEncoder struct {
 type inlineOutput InlineEncoder
 
 func (o *inlineOutput) Write(p []byte) (int, error) {
-	o.Bytes = append(o.Bytes, p...)
+	if o.Bytes != nil {
+		o.Bytes = append(o.Bytes, p...)
+		return len(p), nil
+	}
+	// A small value comes in one write, and this costs less than growing from nothing.
+	first := make([]byte, len(p))
+	copy(first, p)
+	o.Bytes = first
 	return len(p), nil
 }
 

@@ -50,8 +50,8 @@ func (r *Reader) loadConverted(b Batch, tokens []byte) {
 		r.history.reset()
 	}
 	c.tokens, b.Data, b.Columns = tokens, tokens, nil
-	r.scope = r.batchBase
-	r.start(b)
+	r.batch, r.scope = b, r.batchBase
+	r.start()
 }
 
 // resumeTokens goes back to the stream's own positions.

@@ -45,24 +45,16 @@ func (r *Reader) Bits(k Kind) uint64 {
 
 // PeekClass returns the class of the next value without reading it: that of an Object, Seq,
 // Map, Enum, Text, Decimal or Time. For any other kind it returns nil.
-func (r *Reader) PeekClass() (class *Class) {
-	start := r.Pos()
-	switch r.Peek() {
-	case Object:
-		class, _ = r.Object()
-	case Seq:
-		class, _ = r.Seq()
-	case Map:
-		class, _ = r.Map()
-	case Enum:
-		class, _ = r.Enum()
-	case Text:
-		class, _ = r.Text()
-	case Decimal:
-		class, _, _ = r.Decimal()
-	case Time:
-		class, _, _ = r.Time()
+func (r *Reader) PeekClass() *Class {
+	switch k := r.Peek(); k {
+	case Object, Seq, Map, Enum, Text, Decimal, Time:
+		start := r.next
+		class := r.class(r.token(k, 4)) // each of these begins with its class
+		if !r.failed {
+			r.next = start
+		}
+		return class
+	default:
+		return nil
 	}
-	r.Jump(start)
-	return class
 }

@@ -43,7 +43,9 @@ type Reader struct {
 // Load moves on to the stream's next batch, once More has reported the end of
 // the one before. Columns are read as the tokens that they stand for.
 func (r *Reader) Load(b Batch) {
-	r.releaseBatch()
+	if r.batch.Data != nil || r.held {
+		r.releaseBatch()
+	}
 	if b.Columns != nil {
 		r.loadColumns(b)
 		return
@@ -51,11 +53,13 @@ func (r *Reader) Load(b Batch) {
 	if r.converted.active {
 		r.resumeTokens()
 	}
-	r.start(b)
+	r.batch = b
+	r.start()
 }
 
-func (r *Reader) start(b Batch) {
-	r.batch, r.data, r.base = b, b.Data, r.batchBase
+// start moves to the first token of the batch.
+func (r *Reader) start() {
+	r.data, r.base, r.next = r.batch.Data, r.batchBase, 0
 	if r.failed {
 		r.fail()
 	}
@@ -198,6 +202,22 @@ func (r *Reader) Map() (c *Class, n int) { return r.container(Map, 2) }
 
 // Object opens an object. One value follows for each slot.
 func (r *Reader) Object() (*Class, []Slot) {
+	const size = 9
+	if b := r.data[r.next:]; len(b) >= size && Kind(b[0]) == Object {
+		id, n := uint(le.Uint32(b[1:])), uint(le.Uint32(b[5:]))
+		if id < uint(len(r.slots)) && id < uint(len(r.batch.Classes)) {
+			c, slots := r.batch.Classes[id], r.slots[id]
+			if c != nil && slots != nil && n == uint(len(slots)) && len(slots) <= len(b)-size {
+				r.next += size
+				return c, slots
+			}
+		}
+	}
+	return r.firstObject()
+}
+
+// firstObject is Object for the first of its class, and for a broken token.
+func (r *Reader) firstObject() (*Class, []Slot) {
 	b := r.token(Object, 8)
 	c, n := r.class(b), r.count(le.Uint32(b[4:]), 1)
 	if r.failed {

@@ -13,7 +13,9 @@ func (r *Reader) Restart() {
 		*r = Reader{slots: r.slots}
 		return
 	}
-	r.data, r.batch.Data, r.batch.Frozen = nil, nil, nil
+	if r.batch.Data != nil || r.data != nil {
+		r.data, r.batch.Data, r.batch.Frozen = nil, nil, nil
+	}
 	r.next, r.base, r.batchBase, r.scope, r.held = 0, 0, 0, 0, false
 	if r.history.size > 0 || r.history.dropped {
 		r.history.reset()

@@ -8,14 +8,21 @@ import (
 
 // ValidString appends a string if it is valid UTF-8, and reports whether it is.
 func (w *Writer) ValidString(s string) bool {
-	const headSize, maxShort, topBits = 5, 16, 0x8080808080808080
+	const headSize, maxShort, topBits = 5, 32, 0x8080808080808080
 	start, n, src := len(w.data), len(s), mem.Bytes(s)
 	if n <= maxShort && cap(w.data)-start >= headSize+maxShort {
-		// A short string is checked and copied at once, in two pieces that may overlap.
+		// A short string is checked and copied at once, in pieces that may overlap.
 		token := w.data[start : start+headSize+maxShort]
 		text := token[headSize:]
 		var all uint64
 		switch {
+		case n > 16:
+			a, b, c, d := le.Uint64(src), le.Uint64(src[8:]), le.Uint64(src[n-16:]), le.Uint64(src[n-8:])
+			le.PutUint64(text, a)
+			le.PutUint64(text[8:], b)
+			le.PutUint64(text[n-16:], c)
+			le.PutUint64(text[n-8:], d)
+			all = a | b | c | d
 		case n >= 8:
 			first, last := le.Uint64(src), le.Uint64(src[n-8:])
 			le.PutUint64(text, first)

@@ -9,10 +9,10 @@ import (
 )
 
 func TestValidStringAtEachLengthAndPlace(t *testing.T) {
-	const letters = "abcdefghijklmnopqrstuvwxyz"
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJ"
 	w := value.NewWriter(value.ByName)
 	var r value.Reader
-	for n := range 20 {
+	for n := range len(letters) {
 		for at := range n + 1 {
 			for _, odd := range []string{"", "é", "\xff"} {
 				s := strings.Join([]string{letters[:at], letters[at:n]}, odd)

@@ -73,7 +73,8 @@ func (w *Writer) Reset() {
 	if cap(w.data) > maxReused {
 		w.data = nil
 	}
-	w.data, w.checkAt = w.data[:0], min(w.checkAt, BatchSize)
+	w.data = w.data[:0]
+	w.checkAt = min(w.checkAt, BatchSize)
 }
 
 // Check holds the value that begins at start, and the stream's classes, to the

@@ -45,16 +45,10 @@ func isCustom(slot value.Slot) bool {
 
 // fields is slots for a class without custom data.
 func (e *encoder) fields(slots []value.Slot, kinds []value.Kind) {
-	for i, kind := range kinds {
-		switch found := e.in.Peek(); {
+	for i := e.primitives(kinds); i < len(kinds); i++ {
+		switch found, kind := e.in.Peek(), kinds[i]; {
 		case found == value.String && kind == value.Invalid && !e.replayed:
 			e.string()
-		case found == kind && kind == value.Long:
-			e.out.Long(e.in.Long())
-		case found == kind && kind == value.Int:
-			e.out.Int(int(e.in.Int()))
-		case found == kind && kind == value.Double && !e.Exact:
-			e.out.Long(int64(oneDoubleNaN(math.Float64bits(e.in.Double()))))
 		case found == kind && kind != value.Invalid:
 			e.bare(kind)
 		case found == value.Absent:
@@ -71,6 +65,25 @@ func (e *encoder) fields(slots []value.Slot, kinds []value.Kind) {
 			return
 		}
 	}
+}
+
+// primitives writes the primitive fields that come first, and returns how many. None of them can fail.
+func (e *encoder) primitives(kinds []value.Kind) int {
+	for i, kind := range kinds {
+		switch {
+		case kind != e.in.Peek() || kind == value.Invalid:
+			return i
+		case kind == value.Long:
+			e.out.Long(e.in.Long())
+		case kind == value.Int:
+			e.out.Int(int(e.in.Int()))
+		case kind == value.Double && !e.Exact:
+			e.out.Long(int64(oneDoubleNaN(math.Float64bits(e.in.Double()))))
+		default:
+			e.bare(kind)
+		}
+	}
+	return len(kinds)
 }
 
 func (e *encoder) refuseAbsent() {

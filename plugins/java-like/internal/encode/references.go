@@ -20,7 +20,10 @@ type mark struct {
 	handle int
 }
 
-func (t *targets) unmark() { t.marks, t.strays, t.replayed = t.marks[:0], nil, false }
+func (t *targets) unmark() {
+	t.marks = t.marks[:0]
+	t.strays, t.replayed = nil, false
+}
 
 // noToken is the position of a value in a column, which no Ref can name.
 const noToken value.Pos = -1

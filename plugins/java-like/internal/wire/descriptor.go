@@ -9,8 +9,10 @@ import (
 
 // descriptors lets an [Output] spell a class once, and copy its bytes after each reset.
 type descriptors struct {
-	// first has the classes that were written first since the last reset.
-	first []described
+	// first has the classes that were written first since the last reset, up to written. Those
+	// after it are from before, and spare a look-up if the classes come in that order again.
+	first   [scanned]described
+	written int
 	// scope counts the resets, so that one need not clear the handles below.
 	scope     int64
 	spellings map[*value.Class]*spelling
@@ -20,8 +22,9 @@ type descriptors struct {
 }
 
 type described struct {
-	class  *value.Class
-	handle int
+	class    *value.Class
+	handle   int
+	spelling *spelling
 }
 
 // scanned is the number of descriptors up to which a scan beats a map.
@@ -30,7 +33,7 @@ const scanned = 8
 // maxSpelledBytes bounds the spellings that outlast a reset.
 const maxSpelledBytes = 256 << 10
 
-// A spelling is a descriptor without its parent. It is cut at the types of its fields,
+// A spelling is a descriptor without its parent. It has cuts at the types of its fields,
 // since each of those is a string once and a reference from then on.
 type spelling struct {
 	lastHandle
@@ -38,8 +41,10 @@ type spelling struct {
 	cuts  []cut
 }
 
+// A cut is where a field's type belongs. The bytes hold the type there if it was new
+// when the class was spelled, as it mostly is again after a reset, and else nothing.
 type cut struct {
-	at int
+	start, end int
 	*typeName
 }
 
@@ -61,7 +66,7 @@ func (o *Output) newHandle() lastHandle { return lastHandle{o.Handle(), o.scope 
 
 // Forget drops all handles, as a reset does.
 func (o *Output) Forget() {
-	o.Handles, o.first = 0, o.first[:0]
+	o.Handles, o.written = 0, 0
 	o.scope++
 	if o.spelledBytes > maxSpelledBytes || o.Err != nil {
 		o.descriptors = descriptors{}
@@ -70,12 +75,13 @@ func (o *Output) Forget() {
 
 // Described returns the handle of a class's descriptor, if it has been written.
 func (o *Output) Described(c *value.Class) (handle int, ok bool) {
-	for _, known := range o.first {
-		if known.class == c {
-			return known.handle, true
+	first := o.first[:o.written]
+	for i := range first {
+		if first[i].class == c {
+			return first[i].handle, true
 		}
 	}
-	if len(o.first) < scanned {
+	if len(first) < scanned {
 		return 0, false
 	}
 	if s := o.spellings[c]; s != nil && o.holds(s.lastHandle) {
@@ -87,31 +93,51 @@ func (o *Output) Described(c *value.Class) (handle int, ok bool) {
 // Descriptor appends a class and its parents, with the fields in their given order.
 func (o *Output) Descriptor(c *value.Class) {
 	for ; c != nil; c = c.Super {
-		s := o.spellings[c]
-		if s == nil {
-			s = o.spell(c)
-		}
+		s := o.spellingOf(c)
 		if o.holds(s.lastHandle) {
 			o.Reference(s.handle)
 			return
 		}
 		s.lastHandle = o.newHandle()
-		if len(o.first) < scanned {
-			o.first = append(o.first, described{c, s.handle})
+		if o.written < scanned {
+			next := &o.first[o.written]
+			if next.class != c {
+				next.class, next.spelling = c, s
+			}
+			next.handle = s.handle
+			o.written++
 		}
 		o.spelled(s)
 	}
 	o.Byte(Null)
 }
 
+func (o *Output) spellingOf(c *value.Class) *spelling {
+	if o.written < scanned && o.first[o.written].class == c {
+		return o.first[o.written].spelling
+	}
+	if s := o.spellings[c]; s != nil {
+		return s
+	}
+	return o.spell(c)
+}
+
 func (o *Output) spelled(s *spelling) {
 	done := 0
 	for _, cut := range s.cuts {
-		o.Bytes, done = append(o.Bytes, s.bytes[done:cut.at]...), cut.at
-		if o.holds(cut.lastHandle) {
-			o.Reference(cut.handle)
+		isNew := !o.holds(cut.lastHandle)
+		if isNew {
+			cut.lastHandle = o.newHandle()
+			if cut.end > cut.start {
+				continue
+			}
+		}
+		o.Bytes = append(o.Bytes, s.bytes[done:cut.start]...)
+		done = cut.end
+		if isNew {
+			o.Bytes = append(o.Bytes, cut.bytes...)
 		} else {
-			o.Bytes, cut.lastHandle = append(o.Bytes, cut.bytes...), o.newHandle()
+			o.Reference(cut.handle)
 		}
 	}
 	o.Bytes = append(o.Bytes, s.bytes[done:]...)
@@ -160,7 +186,7 @@ func (o *Output) proxy(c *value.Class) {
 	}
 }
 
-// class appends a descriptor without the types of its fields, and returns where they belong.
+// class appends a descriptor with only the new types of its fields, and returns where all belong.
 func (o *Output) class(c *value.Class) (cuts []cut) {
 	start := len(o.Bytes)
 	o.Byte(ClassDesc)
@@ -184,15 +210,17 @@ func (o *Output) class(c *value.Class) (cuts []cut) {
 			o.Byte('L')
 		}
 		o.name(f.Name)
-		cuts = append(cuts, cut{len(o.Bytes) - start, o.typeName(name, f.Type.IsArray())})
+		at, t := len(o.Bytes)-start, o.typeNames[name]
+		if t == nil {
+			t = o.spellType(name, f.Type.IsArray())
+			o.Bytes = append(o.Bytes, t.bytes...)
+		}
+		cuts = append(cuts, cut{at, len(o.Bytes) - start, t})
 	}
 	return cuts
 }
 
-func (o *Output) typeName(class string, isArray bool) *typeName {
-	if t := o.typeNames[class]; t != nil {
-		return t
-	}
+func (o *Output) spellType(class string, isArray bool) *typeName {
 	start := len(o.Bytes)
 	o.Byte(String)
 	if isArray {

@@ -37,11 +37,15 @@ func (o *Output) Byte(b byte) { o.Bytes = append(o.Bytes, b) }
 func (o *Output) Short(n uint16) { o.Bytes = append(o.Bytes, byte(n>>8), byte(n)) }
 
 // Int appends four bytes.
-func (o *Output) Int(n int) { o.Bytes = append(o.Bytes, byte(n>>24), byte(n>>16), byte(n>>8), byte(n)) }
+func (o *Output) Int(n int) {
+	u := uint32(n) // the compiler joins only an unsigned number's bytes into one store
+	o.Bytes = append(o.Bytes, byte(u>>24), byte(u>>16), byte(u>>8), byte(u))
+}
 
 // Long appends eight bytes.
 func (o *Output) Long(n int64) {
-	o.Bytes = append(o.Bytes, byte(n>>56), byte(n>>48), byte(n>>40), byte(n>>32), byte(n>>24), byte(n>>16), byte(n>>8), byte(n))
+	u := uint64(n) // as in Int
+	o.Bytes = append(o.Bytes, byte(u>>56), byte(u>>48), byte(u>>40), byte(u>>32), byte(u>>24), byte(u>>16), byte(u>>8), byte(u))
 }
 
 // Primitive appends the low bytes of bits, as many as the kind has.

@@ -155,21 +155,41 @@ func (in *Input) DiscardField(f *Field) { in.Discard(func() { in.Field(f) }) }
 
 // OpenObject opens an object that is to be written as class c.
 func (out *Output) OpenObject(c *Class) []value.Slot {
+	token, slots := out.nextObject(c)
+	out.checkName(token, c)
+	return slots
+}
+
+func (out *Output) nextObject(c *Class) (*value.Class, []value.Slot) {
 	out.Expect(value.Object, c)
 	token, slots := out.Tokens.Object()
+	if out.Tokens.Order() != value.ByName || out.Tokens.Err() != nil {
+		out.Fail(value.ErrMalformed)
+	}
+	return token, slots
+}
+
+func (out *Output) checkName(token *value.Class, c *Class) {
 	if token.Name != c.Name {
 		out.Unsupported("a %s stands where only a %s can", token.Name, c.Name)
 	}
-	if out.Tokens.Order() != value.ByName {
-		out.Fail(value.ErrMalformed)
-	}
-	return slots
 }
 
 // OpenFields opens an object that must have the fields of class c.
 func (out *Output) OpenFields(c *Class) {
-	if slots := out.OpenObject(c); !c.HasFields(slots) {
+	token, slots := out.nextObject(c)
+	for _, known := range out.matched[:out.matches] {
+		if known.token == token && known.class == c {
+			return
+		}
+	}
+	out.checkName(token, c)
+	if !c.HasFields(slots) {
 		out.failFields(c, slots)
+	}
+	if out.matches < len(out.matched) {
+		out.matched[out.matches] = tokenClass{token, c}
+		out.matches++
 	}
 }
 
@@ -194,7 +214,11 @@ func (FieldSerializer) Write(out *Output, c *Class) {
 	outer := out.scope.enter(c, out.depth)
 	out.OpenFields(c)
 	for i := range c.Fields {
-		out.Field(c, &c.Fields[i])
+		if f := &c.Fields[i]; f.Bare.IsPrimitive() && f.Bare == out.Tokens.Peek() && !f.skipped {
+			out.Primitive(f.Bare, f.encoding)
+		} else {
+			out.Field(c, f)
+		}
 	}
 	out.scope.leave(outer)
 }
@@ -218,8 +242,7 @@ func (out *Output) Field(c *Class, f *Field) {
 	case f.skipped:
 		out.Tokens.Skip()
 	case k == value.String && f.isString && !out.jumped:
-		out.Begin(out.kryo.byKind[k], out.kryo.byKind[k], out.Tokens.Pos())
-		out.Text(out.Tokens.StringBytes())
+		out.string(out.kryo.byKind[k])
 	case f.missing != "":
 		if k != value.Null && k != value.Absent {
 			out.Fail(f.missingError())

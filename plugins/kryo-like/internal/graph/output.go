@@ -42,6 +42,9 @@ type Output struct {
 	// firstTokens and byToken hold what the classes of tokens stand for: the first few, and the rest.
 	firstTokens [8]tokenClass
 	byToken     map[*value.Class]*Class
+	// matched has the first classes of tokens that were found to have a class's name and fields.
+	matched [8]tokenClass
+	matches int
 }
 
 type tokenClass struct {
@@ -85,8 +88,7 @@ func (out *Output) Declared(declared *Class) {
 		out.Primitive(k, wire.ZigZag)
 		return
 	case k == value.String && !out.jumped && (declared == nil || declared.Name == value.StringClass) && out.depth < out.Limits.Depth.Max:
-		out.Begin(out.kryo.byKind[k], declared, pos)
-		out.Text(out.Tokens.StringBytes())
+		out.string(declared)
 		return
 	case k == value.Ref:
 		out.reference(declared)
@@ -105,6 +107,12 @@ func (out *Output) Declared(declared *Class) {
 	out.enter()
 	c.Write(out, c)
 	out.depth--
+}
+
+// string writes the next value, which is a string that has not been written yet.
+func (out *Output) string(declared *Class) {
+	out.Begin(out.kryo.byKind[value.String], declared, out.Tokens.Pos())
+	out.Text(out.Tokens.StringBytes())
 }
 
 // Begin writes what precedes the body of a new object, whose token is at pos.

@@ -1,6 +1,9 @@
 package graph
 
-import "github.com/blockserde/blockserde/sdk/value"
+import (
+	"github.com/blockserde/blockserde/plugins/kryo-like/internal/wire"
+	"github.com/blockserde/blockserde/sdk/value"
+)
 
 // pick returns the class to write the next token as, and leaves the token unread.
 func (out *Output) pick(declared *Class) *Class {
@@ -38,11 +41,10 @@ func (out *Output) classOfNext() (c *Class) {
 		c = out.TupleClass(out.Tokens.Tuple())
 	case value.Seq, value.Map:
 		c = out.classOfCollection(k)
-	case value.Object:
-		token, _ := out.Tokens.Object()
-		c = out.ClassOf(token, k)
-	case value.Enum, value.Decimal, value.Time, value.Text:
-		c = out.ClassOf(out.Tokens.PeekClass(), k)
+	case value.Object, value.Enum, value.Decimal, value.Time, value.Text:
+		token := out.Tokens.PeekClass()
+		wire.Must(out.Tokens.Err())
+		return out.ClassOf(token, k)
 	case value.Note:
 		name, _ := out.Tokens.Note()
 		c = out.Named(name)

@@ -32,7 +32,9 @@ type singleton struct {
 // endValue forgets the objects of the top-level value that has been written.
 func (out *Output) endValue() {
 	out.values++
-	out.objects, out.names, out.expanded, out.jumped = out.objects[:0], out.names[:0], 0, false
+	out.objects = out.objects[:0]
+	out.names = out.names[:0]
+	out.expanded, out.jumped = 0, false
 	if out.indexed > 0 {
 		out.byPos, out.indexed = emptied(out.byPos), 0
 	}
@@ -48,10 +50,15 @@ func emptied[K comparable, V any](m map[K]V) map[K]V {
 }
 
 func (out *Output) remember(c *Class, pos value.Pos) {
-	out.objects = append(value.Grow(out.objects, 1), writtenObject{c, pos})
-	if len(out.objects) > out.Limits.References.Max {
-		out.Check(out.Limits.References, len(out.objects), "objects in a record")
+	if len(out.objects) >= min(cap(out.objects), out.Limits.References.Max) {
+		out.growObjects()
 	}
+	out.objects = append(out.objects, writtenObject{c, pos})
+}
+
+func (out *Output) growObjects() {
+	out.Check(out.Limits.References, len(out.objects)+1, "objects in a record")
+	out.objects = value.Grow(out.objects, 1)
 }
 
 func (out *Output) referToIndex(index int, c, declared *Class) {

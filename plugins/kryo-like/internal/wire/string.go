@@ -123,6 +123,23 @@ func (out *Output) String(s string) { out.Text([]byte(s)) }
 
 // Text writes a string in the shorter of its forms.
 func (out *Output) Text(s []byte) {
+	end, n := len(out.Buf), len(s)
+	if IsShort(n) && cap(s) >= ShortWindow && cap(out.Buf)-end >= ShortWindow {
+		window, text := out.Buf[end:end+ShortWindow], s[:ShortWindow]
+		tops := PutHalf(window, text, n)
+		if n > HalfWindow {
+			tops |= PutHalf(window[HalfWindow:], text[HalfWindow:], n-HalfWindow)
+		}
+		if tops == 0 {
+			window[n-1] |= TopBit
+			out.Buf = out.Buf[:end+n]
+			return
+		}
+	}
+	out.anyText(s)
+}
+
+func (out *Output) anyText(s []byte) {
 	if len(s) < minShortASCII || len(s) > maxShortASCII || out.ShortASCII && len(s) > ShortWindow || !jtext.IsASCII(s) {
 		out.CountedText(s)
 		return
