@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/internal/record"
 	"github.com/blockserde/blockserde/internal/stage"
 )
@@ -76,7 +77,7 @@ func (m *Manager) keptStreams(ctx context.Context, t reflect.Type, options []Str
 		}
 		key.serializer, key.types = o.serializer.Class, o.typeRegistry
 	}
-	if kept, ok := m.singles.Get(key); ok && (kept == nil || kept.IsCurrent()) {
+	if kept, ok := m.singles.Get(key, mem.OfType(t).Hash()+len(key.serializer)); ok && (kept == nil || kept.IsCurrent()) {
 		return kept
 	}
 	return m.keepStreams(ctx, key, options)

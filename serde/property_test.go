@@ -75,13 +75,18 @@ var (
 	anyValues = rapid.OneOf(people, people, instants, rapid.Make[place]().AsAny(), rapid.String().AsAny(), rapid.Just[any](anOrder()))
 )
 
-// serializers checks a property under each short name, with a linked host that is set to it.
-// The seed is fixed, unless -rapid.seed gives one.
-func serializers(t *testing.T, test func(*rapid.T, serde.Option, *host.Manager)) {
+// fixSeed fixes the seed of properties, unless -rapid.seed gives one.
+func fixSeed(t *testing.T) {
 	t.Helper()
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		check(t, flag.Set("rapid.seed", "1"))
 	}
+}
+
+// serializers checks a property under each short name, with a linked host that is set to it.
+func serializers(t *testing.T, test func(*rapid.T, serde.Option, *host.Manager)) {
+	t.Helper()
+	fixSeed(t)
 	for _, class := range builtin.Classes() {
 		info := class.Info()
 		if info.Role != "serializer" || info.ShortName == "" || info.NeedsSchema {

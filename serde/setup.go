@@ -3,7 +3,7 @@ package serde
 import (
 	"bytes"
 	"reflect"
-	"sync"
+	"sync/atomic"
 
 	"github.com/blockserde/blockserde/host/jvm"
 	"github.com/blockserde/blockserde/internal/bind"
@@ -27,8 +27,10 @@ type setup struct {
 }
 
 var (
-	setups       cache.Hot[string, *setup]
-	defaultSetup = sync.OnceValues(func() (*setup, error) { return newSetup(requestOf(nil)) })
+	setups cache.Hot[string, *setup]
+	// bySerializer has those again that are no more than a serializer's name, as most are.
+	bySerializer cache.Hot[string, *setup]
+	defaultSetup atomic.Pointer[setup]
 )
 
 // These are about the bytes of Kryo's table of classes, and of the index of some jars.
@@ -70,9 +72,27 @@ type configuration struct {
 
 func configure(options []Option) (c configuration, err error) {
 	if len(options) == 0 {
-		c.setup, err = defaultSetup()
+		if c.setup = defaultSetup.Load(); c.setup == nil {
+			c, err = configureByKey(nil)
+			defaultSetup.Store(c.setup)
+		}
 		return c, err
 	}
+	if first := &options[0]; len(options) == 1 && first.key == serializerKey {
+		var ok bool
+		if c.setup, ok = bySerializer.Get(first.value, len(first.value)); ok {
+			return c, nil
+		}
+		c, err = configureByKey(options)
+		if err == nil {
+			bySerializer.Put(first.value, c.setup, setupSize+len(first.value))
+		}
+		return c, err
+	}
+	return configureByKey(options)
+}
+
+func configureByKey(options []Option) (c configuration, err error) {
 	key := make([]byte, 0, 128)
 	for i := range options {
 		switch o := &options[i]; o.kind {
@@ -84,7 +104,7 @@ func configure(options []Option) (c configuration, err error) {
 			key = o.appendKey(key)
 		}
 	}
-	kept, ok := setups.Get(mem.String(key))
+	kept, ok := setups.Get(mem.String(key), len(key))
 	if ok && !kept.classPath.Changed() {
 		c.setup = kept
 		return c, nil
@@ -135,7 +155,7 @@ type singleMode struct{ strict, only bool }
 // tells that no other value follows.
 func (c *configuration) single(of *serializer, t reflect.Type, only bool) (*record.Single, error) {
 	key := singleKey{mem.OfType(t), of, c.types, singleMode{c.strict, only}}
-	if single, ok := c.singles.Get(key); ok && single.IsCurrent() {
+	if single, ok := c.singles.Get(key, key.goType.Hash()); ok && single.IsCurrent() {
 		return single, nil
 	}
 	format := of.format

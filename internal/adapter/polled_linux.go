@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/internal/mem/ipc"
 )
 
 // polledPipe is a pipe that waits in Go's poller, and whose system calls the scheduler does not see.
@@ -31,7 +31,7 @@ func openPipe(fd int, name string) (io.ReadWriter, error) {
 func (p *polledPipe) Read(b []byte) (n int, err error) {
 	var errno unix.Errno
 	err = p.raw.Read(func(fd uintptr) bool {
-		n, errno = mem.ReadNow(fd, b)
+		n, errno = ipc.ReadNow(fd, b)
 		return errno != unix.EAGAIN
 	})
 	switch {
@@ -48,7 +48,7 @@ func (p *polledPipe) Write(b []byte) (written int, err error) {
 	err = p.raw.Write(func(fd uintptr) bool {
 		for errno = 0; written < len(b) && errno == 0; {
 			var n int
-			n, errno = mem.WriteNow(fd, b[written:])
+			n, errno = ipc.WriteNow(fd, b[written:])
 			written += max(n, 0)
 		}
 		return errno != unix.EAGAIN

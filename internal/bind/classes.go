@@ -150,6 +150,11 @@ func (b *Binder) ForWriting() *Classes {
 	return &Classes{plans: shared.plans, id: lastID.Add(1), own: shared.own}
 }
 
+// IsCurrent reports whether the registry is as it was, and the plans for that take at most size bytes.
+func (c *Classes) IsCurrent(size int) bool {
+	return c.version == c.registry.Version() && c.size.Load() <= int64(size)
+}
+
 // ID implements sdk.Classes.
 func (c *Classes) ID() uint64 { return c.id }
 

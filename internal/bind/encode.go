@@ -27,7 +27,7 @@ type Encoding struct {
 	start value.Pos // of the current record
 	depth int
 	seen  seenTable
-	// trying tells that the tokens are meant for a column, and may be written again.
+	// trying tells that the tokens are a part of a shortcut, and may be written again.
 	trying bool
 
 	checker  *contract.Checker
@@ -137,11 +137,11 @@ func (p *plans) rootPlanFor(t reflect.Type, order value.Order) (*rootPlan, *fail
 		return nil, f
 	}
 	plan := &rootPlan{putter: own, goType: t}
-	if pointer, ok := own.scatterer.(*pointerWriter); ok && t.Kind() == reflect.Pointer && !p.mayHold(t.Elem(), t) {
+	if pointer, ok := own.shortcut.(*pointerWriter); ok && t.Kind() == reflect.Pointer && !p.mayHold(t.Elem(), t) {
 		plan.target = &pointer.target[0]
 	}
 	if t.Kind() == reflect.Struct {
-		w, ok := own.scatterer.(*structWriter)
+		w, ok := own.shortcut.(*structWriter)
 		plan.needsAddress = !ok || !w.inPlace
 	}
 	p.rootPlans.Store(rootKey{t, order}, plan)
@@ -362,4 +362,13 @@ func (e *Encoding) seenBefore(v reflect.Value, id identity) (done bool, f *failu
 	}
 	t.add(id, e.w.Pos())
 	return false, nil
+}
+
+// isFirstUse is seenBefore for a shortcut, which gives up at a second use.
+func (e *Encoding) isFirstUse(id identity) bool {
+	if _, seen := e.seen.find(id); seen {
+		return false
+	}
+	e.seen.add(id, 0)
+	return true
 }

@@ -38,30 +38,40 @@ func (m *marshaler) missing(t reflect.Type, has, lacks string) *failure {
 	return notSerializable(t, "it has "+has+m.String()+" without "+lacks+m.String()+": add that, or give the struct a class")
 }
 
-func (c *compiler) putMarshaled(m *marshaler, t reflect.Type, as value.Type) putFunc {
+// marshaledWriter writes a type by its marshaler.
+type marshaledWriter struct {
+	*marshaler
+	declared value.Type
+	nilable  bool
+}
+
+func (c *compiler) putMarshaled(plan *putter, m *marshaler, t reflect.Type, as value.Type) putFunc {
 	switch {
 	case !m.Writes(t):
 		return func(*Encoding, reflect.Value) *failure { return m.missing(t, "Unmarshal", "Marshal") }
 	case !m.Reads(t):
 		return func(*Encoding, reflect.Value) *failure { return m.missing(t, "Marshal", "Unmarshal") }
 	}
-	nilable := t.Kind() == reflect.Slice || t.Kind() == reflect.Map
-	return func(e *Encoding, v reflect.Value) *failure {
-		if nilable && v.IsNil() {
-			return e.null(&as)
-		}
-		data, err := m.Marshal(pointerTo(v).Interface())
-		switch {
-		case err != nil:
-			return failf("%v.Marshal%s: %w", t, m.Form, err)
-		case m.Form == marshaling.Text:
-			return e.string(mem.String(data), &as)
-		case len(data) > e.arrayLength.Max:
-			return exceeded(e.arrayLength, len(data), "elements")
-		}
-		e.w.Array(value.Byte, data)
-		return nil
+	w := &marshaledWriter{m, as, t.Kind() == reflect.Slice || t.Kind() == reflect.Map}
+	plan.shortcut, plan.readsOnly = w, m.TakesCopy(t)
+	return w.put
+}
+
+func (w *marshaledWriter) put(e *Encoding, v reflect.Value) *failure {
+	if w.nilable && v.IsNil() {
+		return e.null(&w.declared)
 	}
+	data, err := w.Marshal(pointerTo(v).Interface())
+	switch {
+	case err != nil:
+		return failf("%v.Marshal%s: %w", v.Type(), w.Form, err)
+	case w.Form == marshaling.Text:
+		return e.string(mem.String(data), &w.declared)
+	case len(data) > e.arrayLength.Max:
+		return exceeded(e.arrayLength, len(data), "elements")
+	}
+	e.w.Array(value.Byte, data)
+	return nil
 }
 
 // compare returns the order of a slice's elements by their marshaled forms.

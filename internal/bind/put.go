@@ -19,8 +19,17 @@ type putter struct {
 	op cellOp
 	// readsOnly tells that none of the user's methods gets the address of the value, or of a part that lies within it.
 	readsOnly bool
-	// scatterer is nil if the way into a column leads through tokens.
-	scatterer scatterer
+	// shortcut is nil if every way leads through tokens.
+	shortcut shortcut
+}
+
+// shortcut is a putter's way around tokens. Each method adds the steps for a value at a place,
+// and reports false if only tokens will do.
+type shortcut interface {
+	// addSteps leads into a column.
+	addSteps(c *scatterCompiler, to *scatterPlan, at place) bool
+	// addDirect leads to a serializer's emitters.
+	addDirect(d *Direct, to *directPlan, at site) bool
 }
 
 type putterKey struct {
@@ -64,7 +73,7 @@ func (c *compiler) putter(t reflect.Type, declared value.Type) (*putter, *failur
 // build returns no function if t cannot be written as that type.
 func (c *compiler) build(plan *putter, t reflect.Type, as value.Type) (putFunc, *failure) {
 	if m := c.marshaler(t); m.writes(as) {
-		return c.putMarshaled(m, t, as), nil
+		return c.putMarshaled(plan, m, t, as), nil
 	}
 	switch cat := c.category(t); cat {
 	case catNone:
@@ -72,8 +81,9 @@ func (c *compiler) build(plan *putter, t reflect.Type, as value.Type) (putFunc, 
 	case catPointer:
 		return c.putPointer(plan, t, as)
 	case catInterface:
-		plan.readsOnly = true
-		return (&dynamic{declared: as}).put, nil
+		held := &dynamic{declared: as}
+		plan.shortcut, plan.readsOnly = held, true
+		return held.put, nil
 	case catOption:
 		return c.putOption(plan, t, as)
 	case catTuple:
@@ -92,11 +102,11 @@ func (c *compiler) build(plan *putter, t reflect.Type, as value.Type) (putFunc, 
 		return c.putString(plan, as)
 	case catBool, catInteger, catFloat:
 		if k := primitiveKind(t); k == as.Kind() && (k != value.Long || !isUnsigned(t.Kind())) {
-			plan.kind, plan.scatterer = k, scalarWriter(k)
+			plan.kind, plan.shortcut = k, scalarWriter(k)
 		} else if k == value.Long && as.Kind() == value.Int && !isUnsigned(t.Kind()) {
-			plan.scatterer = scalarWriter(value.Int)
+			plan.shortcut = scalarWriter(value.Int)
 		} else if isUnsigned(t.Kind()) && t.Size() > 1 && as.Kind() == value.Long {
-			plan.scatterer = scalarWriter(value.Long)
+			plan.shortcut = scalarWriter(value.Long)
 		}
 		plan.op, plan.readsOnly = primitiveOp(t, as.Kind()), true
 		return putPrimitive(t, as), nil
@@ -142,7 +152,7 @@ func (c *compiler) putPointer(plan *putter, t reflect.Type, as value.Type) (putF
 	} else if f == nil && c.category(t.Elem()) == catStruct && as.Args != nil {
 		p.identity, f = c.putter(t, value.Type{Name: as.Name}) // an object is the same whatever arguments a place gives it
 	}
-	p.target[0], plan.scatterer, plan.readsOnly = elem.cell(t.Elem(), 0), p, true
+	p.target[0], plan.shortcut, plan.readsOnly = elem.cell(t.Elem(), 0), p, true
 	return p.put, f
 }
 
@@ -176,7 +186,7 @@ func (c *compiler) putOption(plan *putter, t reflect.Type, as value.Type) (put p
 		inner = as.Arg(0)
 	}
 	o.elem, f = c.putter(t.Field(optionValue).Type, inner)
-	plan.scatterer = o
+	plan.shortcut = o
 	return o.put, f
 }
 

@@ -39,7 +39,7 @@ func (c *compiler) putList(plan *putter, t reflect.Type, as value.Type) (putFunc
 		l.kind = as.Arg(0).Kind()
 		l.image = c.imageKind(t) == l.kind
 	}
-	plan.scatterer, plan.readsOnly = l, t.Kind() == reflect.Slice || elem.readsOnly
+	plan.shortcut, plan.readsOnly = l, t.Kind() == reflect.Slice || elem.readsOnly
 	return l.put, f.at("[]")
 }
 
@@ -154,7 +154,7 @@ func (c *compiler) putMap(plan *putter, t reflect.Type, as value.Type) (put putF
 		m.marshaler = keys
 	}
 	m.distinct = m.key.kind != value.Invalid && m.key.kind != value.Float && m.key.kind != value.Double
-	plan.scatterer, plan.readsOnly = m, true
+	plan.shortcut, plan.readsOnly = m, true
 	return m.put, f.at("[]")
 }
 

@@ -94,7 +94,7 @@ func column(plan *putter, field *value.Field) *putter {
 	if !field.NotNull || plan.kind != value.Invalid {
 		return plan
 	}
-	return &putter{scatterer: notNullWriter{plan}, put: func(e *Encoding, v reflect.Value) *failure {
+	return &putter{shortcut: notNullWriter{plan}, put: func(e *Encoding, v reflect.Value) *failure {
 		pos := e.w.Pos()
 		return e.checkColumn(field, pos, plan.put(e, v))
 	}}

@@ -99,7 +99,7 @@ func (c *compiler) putString(plan *putter, as value.Type) (putFunc, *failure) {
 	switch as.Kind() {
 	case value.String:
 		if !as.HasLength {
-			plan.kind, plan.op, plan.scatterer = value.String, cellString, scalarWriter(value.String)
+			plan.kind, plan.op, plan.shortcut = value.String, cellString, scalarWriter(value.String)
 		}
 		plan.readsOnly = true
 		return func(e *Encoding, v reflect.Value) *failure { return e.string(v.String(), &as) }, nil
@@ -161,12 +161,12 @@ func putWellKnown(plan *putter, from category, to value.Type) putFunc {
 		plan.readsOnly = true
 		if holdsAnyInstant(to.Name) {
 			w := instantWriter{&value.Class{Name: to.Name}}
-			plan.scatterer = w
+			plan.shortcut = w
 			return w.put
 		}
 		return func(e *Encoding, v reflect.Value) *failure { return e.time(as[time.Time](v), to.Name) }
 	case from == catDate && k == value.Date:
-		plan.scatterer = scalarWriter(value.Date)
+		plan.shortcut = scalarWriter(value.Date)
 		return func(e *Encoding, v reflect.Value) *failure { e.w.Date(v.Int()); return nil }
 	case from == catBigInt && k == value.Decimal:
 		return func(e *Encoding, v reflect.Value) *failure { return e.decimal(as[*big.Int](pointerTo(v)), 0, &to) }

@@ -100,7 +100,7 @@ func (c *compiler) putTuple(plan *putter, t reflect.Type, as value.Type) (putFun
 			return nil, f
 		}
 	}
-	plan.scatterer = w
+	plan.shortcut = w
 	return w.finish(plan), nil
 }
 
@@ -124,7 +124,7 @@ func (c *compiler) putStruct(plan *putter, t reflect.Type, as value.Type) (putFu
 		return nil, fail(err)
 	}
 	w := &structWriter{goType: t, class: class}
-	plan.scatterer = w
+	plan.shortcut = w
 	if f := c.addSlots(w, s, as); f != nil {
 		return nil, f
 	}

@@ -183,15 +183,7 @@ func (s *Scatter) pointer(step *scatterStep, to mem.Address) bool {
 		step.column.AppendNull()
 		return true
 	}
-	return (step.plan == nil || s.isFirstUse(identity{address: to, plan: step.plan})) && s.run(step.inner, to)
-}
-
-func (s *Scatter) isFirstUse(id identity) bool {
-	if _, seen := s.e.seen.find(id); seen {
-		return false
-	}
-	s.e.seen.add(id, 0)
-	return true
+	return (step.plan == nil || s.e.isFirstUse(identity{address: to, plan: step.plan})) && s.run(step.inner, to)
 }
 
 func (s *Scatter) slice(step *scatterStep, slice mem.Slice) bool {
@@ -200,7 +192,7 @@ func (s *Scatter) slice(step *scatterStep, slice mem.Slice) bool {
 		c.AppendNull()
 		return true
 	}
-	if slice.Len > s.recordSize || !s.take(slice.Len*step.fixedSize) || slice.Len > 0 && !s.isFirstUse(identity{slice.Elements, slice.Len, step.plan}) {
+	if slice.Len > s.recordSize || !s.take(slice.Len*step.fixedSize) || slice.Len > 0 && !s.e.isFirstUse(identity{slice.Elements, slice.Len, step.plan}) {
 		return false
 	}
 	if step.action == scatterArray {
@@ -223,43 +215,14 @@ func (s *Scatter) text(c *value.Column, text string) bool {
 		return false
 	}
 	start, isASCII := len(c.Data), false
-	if len(text) <= shortText && cap(c.Data)-start >= shortText {
-		isASCII = copyShort((*[shortText]byte)(c.Data[start:start+shortText]), mem.Bytes(text))
+	if len(text) <= mem.ShortSize && cap(c.Data)-start >= mem.ShortSize {
+		isASCII = mem.MoveShort((*[mem.ShortSize]byte)(c.Data[start:start+mem.ShortSize]), text)
 		c.Data = c.Data[:start+len(text)]
 	} else {
 		c.Data = append(c.Data, text...)
 	}
 	c.EndBytes()
 	return isASCII || s.e.Rows || utf8.ValidString(text)
-}
-
-const shortText = 32
-
-// copyShort copies up to shortText bytes, and reports whether they are ASCII. Moves that overlap
-// spare it most of the branches on the length, which a short string's time would go to.
-func copyShort(to *[shortText]byte, from []byte) bool {
-	const topBits = 0x8080808080808080
-	switch n := len(from); {
-	case n >= 8:
-		last := n - 8
-		second, third := min(8, last), min(16, last)
-		a, b, c, d := le.Uint64(from), le.Uint64(from[second:]), le.Uint64(from[third:]), le.Uint64(from[last:])
-		le.PutUint64(to[:], a)
-		le.PutUint64(to[second:], b)
-		le.PutUint64(to[third:], c)
-		le.PutUint64(to[last:], d)
-		return (a|b|c|d)&topBits == 0
-	case n >= 4:
-		a, b := le.Uint32(from), le.Uint32(from[n-4:])
-		le.PutUint32(to[:], a)
-		le.PutUint32(to[n-4:], b)
-		return uint64(a|b)&topBits == 0
-	case n > 0:
-		to[0], to[n/2], to[n-1] = from[0], from[n/2], from[n-1]
-		return from[0]|from[n/2]|from[n-1] < utf8.RuneSelf
-	default:
-		return true
-	}
 }
 
 // viaTokens has the putter write a value of a rarer type, and moves its tokens to the column.

@@ -58,7 +58,7 @@ func (s *Scatter) entries(step *scatterStep, at mem.Address) bool {
 		step.column.AppendNull()
 		return true
 	}
-	if v.Len() > s.recordSize || !s.take(v.Len()*step.fixedSize) || !s.isFirstUse(identity{address: mem.Target(v), plan: step.plan}) {
+	if v.Len() > s.recordSize || !s.take(v.Len()*step.fixedSize) || !s.e.isFirstUse(identity{address: mem.Target(v), plan: step.plan}) {
 		return false
 	}
 	m.load(v)

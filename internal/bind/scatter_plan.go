@@ -54,12 +54,6 @@ type scatterStep struct {
 	depth  int
 }
 
-// scatterer is a putter's own way into a column.
-type scatterer interface {
-	// addSteps adds the steps for a value at a place, and reports false if only tokens will do.
-	addSteps(c *scatterCompiler, to *scatterPlan, at place) bool
-}
-
 // place is where a value lies in memory, and its column.
 type place struct {
 	goType reflect.Type
@@ -100,9 +94,9 @@ func compileScatter(key scatterKey, roots []reflect.StructField, columns []value
 func (c *scatterCompiler) add(to *scatterPlan, plan *putter, at place) {
 	const indexSize = 4
 	to.fixedSize += max(plan.kind.Width(), indexSize)
-	if plan.scatterer != nil && !slices.Contains(c.open, plan) {
+	if plan.shortcut != nil && !slices.Contains(c.open, plan) {
 		c.open = append(c.open, plan)
-		added := plan.scatterer.addSteps(c, to, at)
+		added := plan.shortcut.addSteps(c, to, at)
 		c.open = c.open[:len(c.open)-1]
 		if added {
 			return
@@ -136,7 +130,7 @@ func (c *scatterCompiler) branch(at place, k value.Kind, class *value.Class, chi
 	return true
 }
 
-// scalarWriter is the scatterer of a boolean, a number, a date or a string that is written as the kind.
+// scalarWriter is the shortcut of a boolean, a number, a date or a string that is written as the kind.
 type scalarWriter value.Kind
 
 func (w scalarWriter) addSteps(_ *scatterCompiler, to *scatterPlan, at place) bool {
@@ -161,7 +155,7 @@ func (w scalarWriter) addSteps(_ *scatterCompiler, to *scatterPlan, at place) bo
 	return true
 }
 
-// instantWriter is the scatterer of a time.Time as a class that holds any instant.
+// instantWriter is the shortcut of a time.Time as a class that holds any instant.
 type instantWriter struct{ class *value.Class }
 
 func (w instantWriter) addSteps(_ *scatterCompiler, to *scatterPlan, at place) bool {
@@ -233,7 +227,7 @@ func (l *listWriter) addSteps(c *scatterCompiler, to *scatterPlan, at place) boo
 	return true
 }
 
-// notNullWriter is the scatterer of a column that is declared NOT NULL.
+// notNullWriter is the shortcut of a column that is declared NOT NULL.
 type notNullWriter struct{ plan *putter }
 
 func (w notNullWriter) addSteps(c *scatterCompiler, to *scatterPlan, at place) bool {
@@ -241,3 +235,8 @@ func (w notNullWriter) addSteps(c *scatterCompiler, to *scatterPlan, at place) b
 	to.steps = append(to.steps, at.step(scatterNotNull))
 	return true
 }
+
+// The tokens of these tell the column its kind.
+
+func (*dynamic) addSteps(*scatterCompiler, *scatterPlan, place) bool         { return false }
+func (*marshaledWriter) addSteps(*scatterCompiler, *scatterPlan, place) bool { return false }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/blockserde/blockserde/internal/bind/javaname"
@@ -42,7 +43,7 @@ func (p *plans) untaggedLayout(s *structure) (*value.Class, error) {
 			layout.Fields[i] = f
 		}
 	}
-	slices.SortStableFunc(layout.Fields, func(a, b value.Field) int { return cmp.Compare(a.Name, b.Name) })
+	sort.SliceStable(layout.Fields, func(i, j int) bool { return layout.Fields[i].Name < layout.Fields[j].Name })
 	return layout, nil
 }
 

@@ -26,6 +26,9 @@ func Start(b []byte) Address { return Address{unsafe.Pointer(unsafe.SliceData(b)
 // Add returns the address at an offset, which lies within the same variable.
 func (a Address) Add(offset uintptr) Address { return Address{unsafe.Add(a.p, offset)} }
 
+// Hash returns a byte that is seldom that of another address.
+func (a Address) Hash() int { return int(uint64(uintptr(a.p)) * 0x9e3779b97f4a7c15 >> 56) }
+
 // IsNil reports whether a is that of a nil pointer or slice.
 func (a Address) IsNil() bool { return a.p == nil }
 

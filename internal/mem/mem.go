@@ -1,6 +1,6 @@
 // Package mem knows how much memory the process may use, and grows large slices
-// within it. It also holds every use of unsafe in the module: views of one piece
-// of memory as another type, which spare the hot paths a copy.
+// within it. With package ipc it holds every use of unsafe in the module: views of one
+// piece of memory as another type, which spare the hot paths a copy.
 package mem
 
 import (

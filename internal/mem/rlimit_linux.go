@@ -5,13 +5,12 @@ import (
 	"os"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
 // resourceLimit returns what `ulimit -d` and `ulimit -v` leave to the process.
 func resourceLimit() uint64 {
-	data, space := softLimit(unix.RLIMIT_DATA), softLimit(unix.RLIMIT_AS)
+	data, space := softLimit(syscall.RLIMIT_DATA), softLimit(syscall.RLIMIT_AS)
 	if space == math.MaxUint64 {
 		return data
 	}
@@ -20,8 +19,8 @@ func resourceLimit() uint64 {
 }
 
 func softLimit(resource int) uint64 {
-	var limit unix.Rlimit
-	if unix.Getrlimit(resource, &limit) != nil {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(resource, &limit) != nil {
 		return math.MaxUint64
 	}
 	return limit.Cur

@@ -75,3 +75,32 @@ func (w *View) At(a Address) reflect.Value {
 	header(&v).data = a.p
 	return v
 }
+
+// Indirect returns where v lies, unless the reflect.Value may hold it in itself. As
+// with [Data], what is not addressable must not be written to.
+func Indirect(v reflect.Value) (a Address, ok bool) {
+	if knownLayout {
+		h := header(&v)
+		return Address{h.data}, h.flags&indirect != 0
+	}
+	if v.CanAddr() {
+		return AddressOf(v), true
+	}
+	return Address{}, false
+}
+
+// Pointers makes pointers to variables of one type from their addresses, without a look-up of the pointers' type.
+type Pointers struct{ template reflect.Value }
+
+// PointersTo returns the Pointers of a type.
+func PointersTo(t reflect.Type) Pointers { return Pointers{reflect.Zero(reflect.PointerTo(t))} }
+
+// To returns the pointer to the variable at a.
+func (p *Pointers) To(a Address) any {
+	if !knownLayout {
+		return reflect.NewAt(p.template.Type().Elem(), a.p).Interface()
+	}
+	v := p.template
+	header(&v).data = a.p
+	return v.Interface()
+}

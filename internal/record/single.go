@@ -41,9 +41,7 @@ func (s *Single) Size() int { return s.size }
 
 // IsCurrent reports whether the Single may serve on: no type has been registered
 // since it was made, and its plans have not outgrown its Size.
-func (s *Single) IsCurrent() bool {
-	return s.binder.ForReading() == s.classes && s.binder.Size() <= s.size
-}
+func (s *Single) IsCurrent() bool { return s.classes.IsCurrent(s.size) }
 
 // Append appends the stream of v to dst.
 func (s *Single) Append(dst []byte, v reflect.Value) ([]byte, error) {

@@ -34,15 +34,19 @@ type InlineEncoder struct {
 type inlineOutput InlineEncoder
 
 func (o *inlineOutput) Write(p []byte) (int, error) {
-	if o.Bytes != nil {
-		o.Bytes = append(o.Bytes, p...)
-		return len(p), nil
+	o.Bytes = Append(o.Bytes, p)
+	return len(p), nil
+}
+
+// Append is append for the bytes of a small value, which come in one piece.
+func Append(dst, p []byte) []byte {
+	if dst != nil {
+		return append(dst, p...)
 	}
-	// A small value comes in one write, and this costs less than growing from nothing.
+	// This costs less than growing from nothing.
 	first := make([]byte, len(p))
 	copy(first, p)
-	o.Bytes = first
-	return len(p), nil
+	return first
 }
 
 // IsOpen reports whether the encoder has a stream.
@@ -73,11 +77,7 @@ func (e *InlineEncoder) run(work func() error) error {
 func (e *InlineEncoder) Encode(tokens *value.Writer, isLast bool) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			e.Abort()
-			err = panicked(cause)
-		}
-		if err != nil {
-			err = e.instance.attribute(-1, err)
+			err = e.Panicked(cause)
 		}
 	}()
 	tokens.Update(&e.batch)
@@ -85,12 +85,36 @@ func (e *InlineEncoder) Encode(tokens *value.Writer, isLast bool) (err error) {
 	if cap(e.batch.Data) > value.BatchSize {
 		e.batch.Data, e.batch.Frozen = nil, nil
 	}
-	if err != nil || !isLast || e.restarter != nil && e.restarter.Restart() {
-		return err
+	switch {
+	case err != nil:
+		return e.instance.attribute(-1, err)
+	case isLast:
+		return e.Finish()
+	}
+	return nil
+}
+
+// Direct returns the open stream if it is an [sdk.DirectEncoder], and else nil. Its
+// caller does the rest of Encode's work: it ends a stream with Finish, and a panic with Panicked.
+func (e *InlineEncoder) Direct() sdk.DirectEncoder {
+	direct, _ := e.stream.(sdk.DirectEncoder)
+	return direct
+}
+
+// Finish ends the stream, and stays open if the serializer can restart.
+func (e *InlineEncoder) Finish() error {
+	if e.restarter != nil && e.restarter.Restart() {
+		return nil
 	}
 	stream := e.stream
 	e.stream = nil
-	return stream.Close()
+	return e.run(stream.Close)
+}
+
+// Panicked releases the stream, and returns the error for its panic.
+func (e *InlineEncoder) Panicked(cause any) error {
+	e.Abort()
+	return e.instance.attribute(-1, panicked(cause))
 }
 
 // Resume does as [sdk.Resumer] says, and reports whether the stream goes on.

@@ -25,6 +25,12 @@ func (r *Reader) LoadValues(b Batch, c *Cursor, n int) {
 	r.loadConverted(b, tokens)
 }
 
+// LoadApart is [Reader.Load] for tokens that, like columns, take no positions in the stream and hold no references.
+func (r *Reader) LoadApart(b Batch) {
+	r.releaseBatch()
+	r.loadConverted(b, append(r.converted.tokens[:0], b.Data...))
+}
+
 func (r *Reader) loadColumns(b Batch) {
 	roots := b.Columns.Roots
 	if len(r.converted.cursors) != len(roots) {

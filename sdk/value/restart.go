@@ -11,8 +11,12 @@ func (w *Writer) Restart() {
 
 // Restart is the Reader's side of [Writer.Restart]. It also forgets a failure.
 func (r *Reader) Restart() {
-	if r.failed || r.converted.tokens != nil {
+	if r.failed || r.converted.active || r.converted.otherBase != 0 {
+		kept := r.converted.tokens
 		*r = Reader{slots: r.slots}
+		if cap(kept) <= BatchSize {
+			r.converted.tokens = kept
+		}
 		return
 	}
 	if r.batch.Data != nil || r.data != nil {

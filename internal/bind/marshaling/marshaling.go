@@ -58,6 +58,9 @@ func (f Form) Writes(t reflect.Type) bool { return f != None && hasOwn(t, writer
 // Reads reports whether t has the form's Unmarshal method as its own.
 func (f Form) Reads(t reflect.Type) bool { return f != None && hasOwn(t, readers[f]) }
 
+// TakesCopy reports whether t's Marshal method gets a copy of the value, and not its address.
+func (f Form) TakesCopy(t reflect.Type) bool { return t.Implements(writers[f]) }
+
 // Marshal calls the method of a pointer whose type the form [Form.Writes].
 func (f Form) Marshal(pointer any) ([]byte, error) {
 	if f == Text {

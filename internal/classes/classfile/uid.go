@@ -5,6 +5,7 @@ import (
 	"crypto/sha1" //nolint:gosec // Java's specification fixes the hash.
 	"encoding/binary"
 	"slices"
+	"sort"
 	"strings"
 	"unicode/utf16"
 )
@@ -68,7 +69,7 @@ func (p *parser) defaultUID() int64 {
 	for _, name := range slices.Sorted(slices.Values(p.interfaces)) {
 		d = d.text(dots(name))
 	}
-	for _, f := range slices.SortedStableFunc(slices.Values(p.fields), compareNames) {
+	for _, f := range sorted(p.fields, compareNames) {
 		if !f.modifiers.Has(Private) || f.modifiers&(Static|Transient) == 0 {
 			d = d.text(f.name).modifiers(f.modifiers & fieldMask).text(f.descriptor)
 		}
@@ -85,7 +86,7 @@ func (p *parser) defaultUID() int64 {
 }
 
 func (p *parser) sortedMethods() (constructors, methods []member) {
-	for _, m := range slices.SortedStableFunc(slices.Values(p.methods), func(a, b member) int {
+	for _, m := range sorted(p.methods, func(a, b member) int {
 		return cmp.Or(compareNames(a, b), cmp.Compare(a.descriptor, b.descriptor))
 	}) {
 		if m.name == constructor {
@@ -95,6 +96,13 @@ func (p *parser) sortedMethods() (constructors, methods []member) {
 		}
 	}
 	return constructors, methods
+}
+
+// sorted does without slices.SortedStableFunc, each instance of which adds some 20 KB to a program.
+func sorted(members []member, compare func(a, b member) int) []member {
+	members = slices.Clone(members)
+	sort.SliceStable(members, func(i, j int) bool { return compare(members[i], members[j]) < 0 })
+	return members
 }
 
 // compareNames orders as Java does: modified UTF-8 sorts like UTF-16, NUL apart.

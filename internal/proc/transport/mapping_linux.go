@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/internal/mem/ipc"
 )
 
 // retired holds the addresses of rings that have ended, for later ones. They are never
@@ -26,13 +26,13 @@ func mapShared(fd int) ([]byte, error) {
 	}
 	shared := retired.ranges[last]
 	retired.ranges = retired.ranges[:last]
-	return shared, mem.MapOver(shared, fd, unix.MAP_SHARED)
+	return shared, ipc.MapOver(shared, fd, unix.MAP_SHARED)
 }
 
 // retire frees a ring's memory, and leaves zeros at its addresses.
 func retire(shared []byte) {
 	// Private memory would count against the limit on data.
-	if mem.MapOver(shared, -1, unix.MAP_SHARED|unix.MAP_ANON|unix.MAP_NORESERVE) != nil {
+	if ipc.MapOver(shared, -1, unix.MAP_SHARED|unix.MAP_ANON|unix.MAP_NORESERVE) != nil {
 		return
 	}
 	retired.Lock()

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"sync/atomic"
 
-	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/internal/mem/ipc"
 )
 
 // The shared memory begins with a page of counters and then the bytes of two queues: the
@@ -31,7 +31,7 @@ type queue struct {
 }
 
 func newQueue(shared []byte, direction int) queue {
-	counter := func(i int) *atomic.Uint32 { return mem.Word(shared[(4*direction+i)*counterSpacing:]) }
+	counter := func(i int) *atomic.Uint32 { return ipc.Word(shared[(4*direction+i)*counterSpacing:]) }
 	return queue{
 		head: counter(0), tail: counter(1), readerState: counter(2), writerWaiting: counter(3),
 		bytes: shared[counterPage+direction*queueSize:][:queueSize],

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/internal/mem/ipc"
 )
 
 // NewRing returns the host's end of a ring, and the memory and doorbell for the
@@ -92,8 +92,8 @@ func attach(memory, bell, side int) (*Ring, error) {
 }
 
 var (
-	sleepOn     = mem.Sleep
-	wakeSleeper = mem.Wake
+	sleepOn     = ipc.Sleep
+	wakeSleeper = ipc.Wake
 )
 
 // doorbell wakes the other process. Its bytes mean nothing.

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/blockserde/blockserde/internal/mem"
+	"github.com/blockserde/blockserde/internal/mem/ipc"
 )
 
 // After the queues come the slots' counters, and then the slots: the host's, and the plugin's.
@@ -65,7 +65,7 @@ func (s *slots) newPlace(side, index int) place {
 	i := side*slotCount + index
 	return place{
 		slots: s, number: uint32(index + 1),
-		bytes: s.shared[slotsOffset+i*slotSize:][:slotSize:slotSize], loans: mem.Word(s.shared[queuesEnd+i*loansSpacing:]),
+		bytes: s.shared[slotsOffset+i*slotSize:][:slotSize:slotSize], loans: ipc.Word(s.shared[queuesEnd+i*loansSpacing:]),
 	}
 }
 

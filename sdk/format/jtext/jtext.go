@@ -4,9 +4,11 @@ package jtext
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
 )
@@ -22,15 +24,55 @@ const (
 
 // IsASCII reports whether no byte of s has its top bit set.
 func IsASCII(s []byte) bool {
-	var bits uint64
-	for ; len(s) >= 8; s = s[8:] {
-		bits |= binary.LittleEndian.Uint64(s)
+	var all uint64
+	if len(s) < 8 {
+		for _, b := range s {
+			all |= uint64(b)
+		}
+		return all&topBits == 0
 	}
-	for _, b := range s {
-		bits |= uint64(b)
+	all = le.Uint64(s[len(s)-8:])
+	for ; len(s) > 32; s = s[32:] {
+		all |= le.Uint64(s) | le.Uint64(s[8:]) | le.Uint64(s[16:]) | le.Uint64(s[24:])
 	}
-	return bits&0x8080808080808080 == 0
+	for ; len(s) > 8; s = s[8:] {
+		all |= le.Uint64(s)
+	}
+	return all&topBits == 0
 }
+
+const topBits = 0x8080808080808080
+
+var le = binary.LittleEndian
+
+// BasicUnits counts the UTF-16 units of s, and reports whether that is valid UTF-8 without a
+// character past U+FFFF. Such text is the same in the JVM's form, but for a [TwoByteNUL].
+func BasicUnits(s []byte) (units int, ok bool) {
+	if IsASCII(s) {
+		return len(s), true
+	}
+	units = len(s)
+	var fourByteLeads uint64
+	for rest := s; len(rest) > 0; rest = rest[min(len(rest), 8):] {
+		var word uint64
+		if len(rest) >= 8 {
+			word = le.Uint64(rest)
+		} else {
+			for _, b := range rest {
+				word = word<<8 | uint64(b)
+			}
+		}
+		units -= bits.OnesCount64(word &^ (word << 1) & topBits) // the bytes that go on with a character
+		fourByteLeads |= word & (word << 1) & (word << 2) & (word << 3)
+	}
+	return units, fourByteLeads&topBits == 0 && utf8.Valid(s)
+}
+
+// ShortSize is the size of the block that [MoveShort] fills.
+const ShortSize = mem.ShortSize
+
+// MoveShort copies s if it fits the block, and reports whether it does and is ASCII without NUL.
+func MoveShort(to *[ShortSize]byte, s string) bool { return mem.MoveShort(to, s) }
 
 // Encode appends s in the JVM's form, and counts its UTF-16 units.
 func Encode(dst, s []byte, nul NUL) (out []byte, units int, err error) {

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -156,11 +157,8 @@ func (l *layout) findElements() bool {
 	}
 	// By name, _10 stands before _2.
 	nameOf := func(i int) string { return l.class.Fields[i-len(l.kinds)+len(l.own)].Name }
-	slices.SortStableFunc(slots, func(a, b int) int {
-		if longer := len(nameOf(a)) - len(nameOf(b)); longer != 0 {
-			return longer
-		}
-		return strings.Compare(nameOf(a), nameOf(b))
+	slices.SortFunc(slots, func(a, b int) int {
+		return cmp.Or(len(nameOf(a))-len(nameOf(b)), strings.Compare(nameOf(a), nameOf(b)), a-b)
 	})
 	l.slots = slots
 	return true

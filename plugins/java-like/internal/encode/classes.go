@@ -63,6 +63,7 @@ const scannedClasses = 16
 // classSize is about the bytes of a class, and constantSize those of a constant without its name.
 const classSize, constantSize = 256, 48
 
+// cached keeps no class once the record has failed, since that may be for the class, which must fail again.
 func (e *encoder) cached(key classKey, describe func() *value.Class) *class {
 	c := e.classes[key]
 	if c == nil {
@@ -71,8 +72,10 @@ func (e *encoder) cached(key classKey, describe func() *value.Class) *class {
 		}
 		c = &class{descriptor: describe()}
 		c.start.class = c.descriptor
-		e.classes[key] = c
-		e.classBytes += classSize
+		if e.err == nil {
+			e.classes[key] = c
+			e.classBytes += classSize
+		}
 	}
 	return c
 }
@@ -102,7 +105,7 @@ func (e *encoder) resolve(c *value.Class, u use) *class {
 		}
 	}
 	found := e.resolveByMap(c, u)
-	if len(e.firstClasses) < scannedClasses {
+	if len(e.firstClasses) < scannedClasses && e.err == nil {
 		e.firstClasses = append(e.firstClasses, resolved{c, u, found})
 	}
 	return found

@@ -1,4 +1,4 @@
-// Package encode turns tokens and columns into Java's object streams, as ObjectOutputStream
+// Package encode turns tokens, columns and a host's own values into Java's object streams, as ObjectOutputStream
 // would write them. A value for which it knows no form that the JVM reads is an error, never a guess.
 package encode
 
@@ -37,6 +37,7 @@ type encoder struct {
 	sdk.Stream
 	destination io.Writer
 	in          value.Reader
+	hasTokens   bool // in has been loaded since the stream began
 	out         wire.Output
 	err         error
 	path        []string // of the error, innermost first
@@ -47,6 +48,9 @@ type encoder struct {
 	depth    int
 	expanded int // token bytes that this record has read again
 	scope    value.Pos
+
+	// firstHandle is that of the value which comes piece by piece.
+	firstHandle int
 
 	targets
 	table                  table
@@ -90,6 +94,8 @@ const (
 	firstSize = 2 << 10
 	flushSize = 32 << 10
 	maxPooled = 1 << 20
+
+	maxHandles = math.MaxInt32 - wire.FirstHandle
 )
 
 func (s *stream) Encode(b value.Batch) error {
@@ -100,6 +106,7 @@ func (s *stream) Encode(b value.Batch) error {
 	if b.Order != value.PrimitivesFirst && slices.ContainsFunc(b.Classes, hasFields) {
 		e.fail(sdk.ErrFailed.Errorf("the tokens do not have their fields in Java's order"))
 	}
+	e.hasTokens = true
 	if b.Columns != nil {
 		e.columns(b)
 	} else {
@@ -138,11 +145,16 @@ func (s *stream) Restart() bool {
 	if e == nil || e.err != nil || !e.isSmall() {
 		return false
 	}
-	e.flush() // the header of an empty stream
+	if len(e.out.Bytes) > 0 {
+		e.flush() // the header of an empty stream
+	}
 	e.forget()
-	e.in.Restart()
-	e.out.Bytes = append(e.out.Bytes, wire.Header...)
-	e.records, e.scope = 0, 0
+	if e.hasTokens {
+		e.in.Restart()
+		e.scope, e.hasTokens = 0, false
+	}
+	e.out.Bytes = append(e.out.Bytes, wire.Header[0], wire.Header[1], wire.Header[2], wire.Header[3]) // spares a call of memmove
+	e.records = 0
 	return true
 }
 
@@ -154,8 +166,7 @@ func (s *stream) Resume() {
 	}
 	e.forget()
 	e.err, e.out.Err, e.path, e.depth, e.scope, e.field = nil, nil, nil, 0, 0, nil
-	e.classes, e.firstClasses, e.table, e.block = nil, nil, table{}, e.block[:0]
-	clear(e.walked[:])
+	e.table, e.block = table{}, e.block[:0]
 	e.in.Restart()
 	e.out.Byte(wire.Reset)
 }
@@ -192,7 +203,7 @@ func (e *encoder) beginTokens() {
 		e.scope = scope
 		e.unmark()
 	}
-	e.expanded, e.ends = 0, nil
+	e.expanded, e.ends, e.field = 0, nil, nil
 }
 
 func (e *encoder) record() {
@@ -216,20 +227,28 @@ func (e *encoder) record() {
 
 // endRecord drops the bytes of a record that has failed, and else writes the reset that is due.
 func (e *encoder) endRecord() {
-	if e.out.Handles > math.MaxInt32-wire.FirstHandle {
+	if e.out.Handles > maxHandles {
 		e.unsupported("the stream has run out of handles; set spark.serializer.objectStreamReset")
 	}
 	if !e.isSound() {
 		e.err, e.out.Bytes = e.explain(), e.out.Bytes[:e.start]
 		return
 	}
-	if e.count == e.Reset && e.count > 0 {
-		e.out.Byte(wire.Reset)
-		e.forget()
-	}
+	e.resetIfDue()
 	if len(e.out.Bytes) >= flushSize {
 		e.flush()
 	}
+}
+
+func (e *encoder) resetIfDue() {
+	if e.count == e.Reset && e.count > 0 {
+		e.reset()
+	}
+}
+
+func (e *encoder) reset() {
+	e.out.Byte(wire.Reset)
+	e.forget()
 }
 
 func (e *encoder) isSound() bool { return e.err == nil && e.out.Err == nil && e.in.Err() == nil }

@@ -78,6 +78,37 @@ func (e *encoder) stamp(handle int) stamp { return e.stale + 1 + stamp(handle) }
 
 func (e *encoder) handleOf(s stamp) (handle int, ok bool) { return int(s - e.stale - 1), s > e.stale }
 
+// takeBack drops the handles from first on, as if their values had not been written.
+func (e *encoder) takeBack(first int) {
+	limit := e.stamp(first)
+	drop := func(s *stamp) {
+		if *s >= limit {
+			*s = 0
+		}
+	}
+	for kind := range e.boxes {
+		for i := range e.boxes[kind] {
+			drop(&e.boxes[kind][i])
+		}
+	}
+	for kind := range e.boxStarts {
+		drop(&e.boxStarts[kind].descriptor)
+		drop(&e.arrayStarts[kind].descriptor)
+	}
+	drop(&e.timeStart.descriptor)
+	for _, c := range e.classes {
+		for _, s := range [...]*stamp{&c.start.descriptor, &c.module, &c.classValue, &c.factory} {
+			drop(s)
+		}
+		for name, s := range c.constants {
+			drop(&s)
+			c.constants[name] = s
+		}
+	}
+	e.out.TakeBack(first)
+	e.unmark()
+}
+
 // again writes a reference to a value that exists once, if it has been written since the last reset.
 func (e *encoder) again(s stamp) bool {
 	handle, ok := e.handleOf(s)

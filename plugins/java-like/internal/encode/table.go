@@ -275,7 +275,7 @@ func (e *encoder) startMarked(tag byte, s *start, at value.Pos) {
 	} else {
 		handle = e.startValue(tag, s)
 	}
-	if !e.markNext(at, handle) {
+	if at != noToken && !e.markNext(at, handle) {
 		e.mark(at, handle)
 	}
 }

@@ -76,6 +76,37 @@ func (o *Output) Forget() {
 	}
 }
 
+// TakeBack drops the handles from first on, and any error since then.
+func (o *Output) TakeBack(first int) {
+	for o.written > 0 && o.first[o.written-1].handle >= first {
+		o.written--
+	}
+	// A spelling that has failed must fail again.
+	failed := o.Err != nil
+	if failed {
+		clear(o.first[o.written:])
+	}
+	for class, s := range o.spellings {
+		if !o.outlasts(&s.lastHandle, first) && failed {
+			delete(o.spellings, class)
+		}
+	}
+	for name, t := range o.typeNames {
+		if !o.outlasts(&t.lastHandle, first) && failed {
+			delete(o.typeNames, name)
+		}
+	}
+	o.Handles, o.Err = first, nil
+}
+
+// outlasts reports whether a handle holds and is below first, and else makes it expire.
+func (d *descriptors) outlasts(h *lastHandle, first int) bool {
+	if h.handle >= first {
+		h.expiry = 0
+	}
+	return d.holds(*h)
+}
+
 // Described returns the handle of a class's descriptor, if it has been written.
 func (o *Output) Described(c *value.Class) (handle int, ok bool) {
 	first := o.first[:o.written]

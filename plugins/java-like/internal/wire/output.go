@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/binary"
 	"math"
+	"unicode/utf8"
 
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/format/jtext"
@@ -103,6 +104,34 @@ func (o *Output) Text(s []byte) int {
 	room[0], room[1], room[2] = String, 0, byte(len(s))
 	o.Bytes = o.Bytes[:len(o.Bytes)+headSize+len(s)]
 	return o.Handle()
+}
+
+// ValidText is [Output.Text] if s is valid UTF-8, and reports whether it is.
+func (o *Output) ValidText(s string) bool {
+	const headSize = 3
+	end := len(o.Bytes)
+	if cap(o.Bytes)-end >= headSize+jtext.ShortSize {
+		room := (*[headSize + jtext.ShortSize]byte)(o.Bytes[end : end+headSize+jtext.ShortSize])
+		room[0], room[1], room[2] = String, 0, byte(len(s))
+		if jtext.MoveShort((*[jtext.ShortSize]byte)(room[headSize:]), s) {
+			o.Bytes = o.Bytes[:end+headSize+len(s)]
+			o.Handles++
+			return true
+		}
+	}
+	return o.anyValidText(s)
+}
+
+func (o *Output) anyValidText(s string) bool {
+	switch text := []byte(s); {
+	case IsUnmodified(text):
+		o.String(text)
+	case utf8.ValidString(s):
+		o.String(o.Modified(text))
+	default:
+		return false
+	}
+	return true
 }
 
 // ShortString is [Output.String] in one move of a block, and reports whether modified is

@@ -3,7 +3,10 @@ package wire
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
+
+	"github.com/blockserde/blockserde/sdk/format/jtext"
 )
 
 var le = binary.LittleEndian
@@ -54,6 +57,11 @@ func oddBytes(word uint64) uint64 { return word | (word - lowBits) }
 // ASCIIPrefix returns the number of bytes that s starts with that are ASCII without NUL.
 func ASCIIPrefix(s []byte) int {
 	n := 0
+	for rest := s; len(rest) >= ShortText; rest, n = rest[ShortText:], n+ShortText {
+		if (oddBytes(le.Uint64(rest))|oddBytes(le.Uint64(rest[8:]))|oddBytes(le.Uint64(rest[16:]))|oddBytes(le.Uint64(rest[24:])))&topBits != 0 {
+			break
+		}
+	}
 	for ; n+8 <= len(s); n += 8 {
 		if odd := oddBytes(le.Uint64(s[n:n+8])) & topBits; odd != 0 {
 			return n + bits.TrailingZeros64(odd)/8
@@ -68,12 +76,10 @@ func ASCIIPrefix(s []byte) int {
 // IsUnmodified reports whether s is the same text in UTF-8 and in modified UTF-8, as
 // it is without NUL and surrogates, and with no character past U+FFFF.
 func IsUnmodified(s []byte) bool {
-	const firstOfFour = 0xf0
 	s = s[ASCIIPrefix(s):]
-	for _, b := range s {
-		if b-1 >= firstOfFour-1 {
-			return false
-		}
+	if len(s) == 0 {
+		return true
 	}
-	return len(s) == 0 || utf8.Valid(s)
+	_, isBasic := jtext.BasicUnits(s)
+	return isBasic && !slices.Contains(s, 0) // bytes.IndexByte would make a caller copy its string
 }

@@ -33,8 +33,11 @@ type encoder struct {
 	values      int         // counts the top-level values that came as tokens
 	table       *writeTable // for the last batch of columns
 	singleLimit value.Limit // zero unless the stream is a single value
-	restarted   bool
-	err         error
+	// maxValueSize is the lower of that and the limit on a record.
+	maxValueSize int
+	direct       directValue
+	restarted    bool
+	err          error
 }
 
 // NewEncoder implements [sdk.Serializer].
@@ -44,6 +47,10 @@ func (k *Kryo) NewEncoder(w io.Writer, stream sdk.Stream) (sdk.Encoder, error) {
 	e.out.References, e.out.Exact, e.out.resolver = k.References, stream.Exact, k.newResolver(stream.Classes)
 	if stream.Single {
 		e.singleLimit = k.SingleLimit
+	}
+	e.maxValueSize = stream.Limits.RecordSize.Max
+	if e.singleLimit.Max > 0 {
+		e.maxValueSize = min(e.maxValueSize, e.singleLimit.Max)
 	}
 	return e, nil
 }
@@ -120,10 +127,6 @@ func (e *encoder) writeColumns(b value.Batch, w *workspace) {
 
 func (e *encoder) writeTokens(b *value.Batch) {
 	out := &e.out
-	limit := out.Limits.RecordSize.Max
-	if e.singleLimit.Max > 0 {
-		limit = min(limit, e.singleLimit.Max)
-	}
 	for out.Tokens.Load(*b); out.Tokens.More(); e.values++ {
 		if len(out.Buf) >= flushSize {
 			e.flush()
@@ -133,7 +136,7 @@ func (e *encoder) writeTokens(b *value.Batch) {
 			out.static, out.staticAt = &e.types[e.values%len(e.types)], out.Tokens.Pos()
 		}
 		out.Value()
-		if len(out.Buf)-out.start > limit {
+		if len(out.Buf)-out.start > e.maxValueSize {
 			e.tooLarge(len(out.Buf) - out.start)
 		}
 		out.endValue()

@@ -94,6 +94,11 @@ type Scalar interface {
 	WriteColumn(out *Output, c *Class, from *value.Cursor)
 }
 
+// TimeWriter is a [Scalar] of times that can write one from its numbers.
+type TimeWriter interface {
+	WriteTime(out *Output, c *Class, seconds int64, nanos int32)
+}
+
 // scalar returns the serializer if it is a Scalar of the kind, and else nil.
 func (f *Form) scalar(k value.Kind) Scalar {
 	if s, ok := f.Serializer.(Scalar); ok && k != value.Invalid && s.Kind() == k {

@@ -129,7 +129,7 @@ func (t *writeTable) genericSeq(v site, c *Class, noNulls bool) *writeStep {
 // elementClass returns the class that all values of a column are written as, or nil.
 func (t *writeTable) elementClass(column *value.Column) *Class {
 	if column.Kind != value.Seq && column.Kind != value.Map {
-		return t.classOf(column)
+		return t.out.classOf(column.Head())
 	}
 	if c := t.out.ClassOf(column.Class, column.Kind); c.Concrete == nil && !c.hasStandIn {
 		return c

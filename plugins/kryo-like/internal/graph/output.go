@@ -156,27 +156,33 @@ func (out *Output) Class(c *Class) {
 	case out.kryo.RegistrationRequired:
 		out.Fail(out.kryo.unregistered(c))
 	default:
-		index := out.indexOfName(c)
-		if index < wire.TopBit {
-			out.Buf = append(out.Buf, tagName, byte(index))
-		} else {
-			out.Buf = binary.AppendUvarint(append(out.Buf, tagName), uint64(index))
-		}
-		if index == len(out.names) {
-			out.names = append(out.names, c)
-			out.Bytes(c.encodedName)
-			out.KeepLengthWhole(len(c.encodedName))
-		}
+		out.name(c)
 	}
 }
 
 // maxScannedNames is the number of names up to which a scan beats a map.
 const maxScannedNames = 32
 
-func (out *Output) indexOfName(c *Class) int {
+// name writes a class that goes by its name.
+func (out *Output) name(c *Class) {
+	var index int
 	if len(out.names) <= maxScannedNames {
-		return indexOfName(out.names, c)
+		index = indexOfName(out.names, c)
+		out.Buf = append(out.Buf, tagName, byte(index))
+	} else {
+		index = out.indexAmongMany(c)
+		out.Buf = binary.AppendUvarint(append(out.Buf, tagName), uint64(index))
 	}
+	if index == len(out.names) {
+		out.names = append(out.names, c)
+		out.Bytes(c.encodedName)
+		if out.InChunks() {
+			out.KeepLengthWhole(len(c.encodedName))
+		}
+	}
+}
+
+func (out *Output) indexAmongMany(c *Class) int {
 	if out.byName == nil {
 		out.byName = map[string]int{}
 	}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/blockserde/blockserde/plugins/kryo-like/internal/wire"
@@ -118,4 +119,69 @@ func (p place) encoding() wire.IntEncoding {
 // before the next one. Next to a primitive, which has none and refers to none, they need not.
 func needsForgetting(roots []value.Column, i int) bool {
 	return i+1 < len(roots) && !roots[i].Kind.IsPrimitive() && !roots[i+1].Kind.IsPrimitive()
+}
+
+// classOf returns the one class of the values with a head, whatever their place, or nil.
+func (out *Output) classOf(h value.Head) *Class {
+	switch kind := h.Kind; {
+	case kind == value.Array:
+		return out.ArrayOf(h.Elem)
+	case kind == value.String || kind == value.Date || kind.IsPrimitive():
+		return out.ClassOfKind(kind)
+	case kind == value.Tuple:
+		return out.TupleClass(h.Parts)
+	case kind == value.Object || kind == value.Enum || kind == value.Time || kind == value.Decimal:
+		return out.ClassOf(h.Class, kind)
+	}
+	return nil
+}
+
+// classAt is classOf for the values at a place.
+func (out *Output) classAt(p place, h value.Head) *Class {
+	c := out.classOf(h)
+	switch {
+	case c == nil || p.declared == nil:
+		return c
+	case p.declared.Name != c.Name:
+		return nil
+	case p.declared.Unknown():
+		return c
+	}
+	return p.declared
+}
+
+// collectionAt is classAt for a Seq or a Map. Unless the class is declared, it may yet pick a concrete one.
+func (out *Output) collectionAt(p place, h value.Head) *Class {
+	switch {
+	case p.declared != nil && p.declared.Unknown():
+		return nil
+	case p.declared != nil:
+		return p.declared
+	}
+	c := out.ClassOf(h.Class, h.Kind)
+	if c.hasStandIn {
+		c = out.standIn(c, *cmp.Or(p.static, new(value.Type)))
+	}
+	return c
+}
+
+// valueAt writes the one value that has been loaded, by the general path. It takes the number
+// of objects that the top-level value has so far, and returns that after it.
+func (out *Output) valueAt(p *place, objects int) int {
+	for out.References && len(out.objects) < objects {
+		out.objects = append(out.objects, writtenObject{pos: NoToken})
+	}
+	out.start = len(out.Buf)
+	out.static, out.staticAt = p.static, out.Tokens.Pos()
+	out.scope.bindings = append(out.scope.bindings[:0], p.bindings...)
+	if p.field != nil {
+		out.Field(p.owner, p.field)
+	} else {
+		out.ValueAs(p.declaration())
+	}
+	out.scope.bindings = out.scope.bindings[:0]
+	if out.Tokens.More() || out.Tokens.Err() != nil {
+		out.Fail(value.ErrMalformed)
+	}
+	return len(out.objects)
 }

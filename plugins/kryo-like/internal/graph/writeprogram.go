@@ -155,30 +155,12 @@ func (t *writeTable) singleton(c *Class, name string) *singleton {
 	return t.out.singleton(c, name)
 }
 
-// classOf returns the one class of a column's values, whatever their place, or nil.
-func (t *writeTable) classOf(column *value.Column) *Class {
-	switch out, kind := t.out, column.Kind; {
-	case kind == value.Array:
-		return out.ArrayOf(column.Elem)
-	case kind == value.String || kind == value.Date || kind.IsPrimitive():
-		return out.ClassOfKind(kind)
-	case kind == value.Tuple:
-		return out.TupleClass(len(column.Children))
-	case kind == value.Object || kind == value.Enum || kind == value.Time || kind == value.Decimal:
-		return out.ClassOf(column.Class, kind)
-	}
-	return nil
-}
-
 // single returns the step for a column whose values have one class, or nil.
 func (t *writeTable) single(v site) *writeStep {
 	column, children := v.cursor.Column(), v.cursor.Children
-	c := t.classOf(column)
-	if c == nil || v.declared != nil && v.declared.Name != c.Name {
+	c := t.out.classAt(v.place, column.Head())
+	if c == nil {
 		return nil
-	}
-	if v.declared != nil && !v.declared.Unknown() {
-		c = v.declared
 	}
 	s := t.guarded(v, t.headed(v, writeRunOnly, c))
 	switch kind, body := column.Kind, c.Serializer; {
@@ -194,7 +176,7 @@ func (t *writeTable) single(v site) *writeStep {
 		s.op, s.scalar = writeScalar, c.scalar(kind)
 	case kind == value.Tuple && body == Tuple(len(children)):
 		s.next = t.values(children, v.inner(), v.after)
-	case kind == value.Object && body == FieldSerializer{} && !c.Singleton && c.describes(column):
+	case kind == value.Object && body == FieldSerializer{} && !c.Singleton && c.describes(column.Head()):
 		for i := len(children) - 1; i >= 0; i-- {
 			s.next = t.value(site{t.out.placeOfField(v.place, c, &c.Fields[i]), &children[i], s.next})
 		}
@@ -204,9 +186,9 @@ func (t *writeTable) single(v site) *writeStep {
 	return s.complete()
 }
 
-// describes reports whether the objects of a column have the class's name and fields.
-func (c *Class) describes(column *value.Column) bool {
-	return column.Class.Name == c.Name && len(column.Children) == len(c.Fields) && c.HasFields(column.Class.Slots(value.ByName))
+// describes reports whether the objects with a head have the class's name and fields.
+func (c *Class) describes(h value.Head) bool {
+	return h.Class.Name == c.Name && h.Parts == len(c.Fields) && c.HasFields(h.Class.Slots(value.ByName))
 }
 
 func (t *writeTable) option(v site) *writeStep {
@@ -237,17 +219,13 @@ type formKey struct {
 }
 
 func (t *writeTable) collection(v site) *writeStep {
-	out, column := t.out, v.cursor.Column()
-	loops := map[bool]*writeLoop{}
+	out, loops := t.out, map[bool]*writeLoop{}
+	c := out.collectionAt(v.place, v.cursor.Column().Head())
 	switch {
-	case v.declared != nil && v.declared.Unknown():
+	case c == nil:
 		return nil
 	case v.declared != nil:
-		return t.form(v, v.declared, true, loops)
-	}
-	c := out.ClassOf(column.Class, column.Kind)
-	if c.hasStandIn {
-		c = out.standIn(c, *cmp.Or(v.static, new(value.Type)))
+		return t.form(v, c, true, loops)
 	}
 	switch picker := c.Concrete.(type) {
 	case nil:
@@ -310,7 +288,7 @@ func (t *writeTable) array(v site, c *Class) *writeStep {
 	element := c.Element
 	if element.Unknown() {
 		// As in elementLike, the elements may describe their class.
-		described := t.classOf(v.cursor.Children[0].Column())
+		described := t.out.classOf(v.cursor.Children[0].Column().Head())
 		if described == nil {
 			return nil
 		}

@@ -335,22 +335,6 @@ func (t *writeTable) writeBody(s *writeStep) {
 
 // asTokens writes one value by the general path.
 func (t *writeTable) asTokens(s *writeStep) {
-	out, p := t.out, s.place
-	for out.References && len(out.objects) < t.objects {
-		out.objects = append(out.objects, writtenObject{pos: NoToken})
-	}
-	out.start = len(out.Buf)
-	out.Tokens.LoadValues(t.batch, s.cursor, 1)
-	out.static, out.staticAt = p.static, out.Tokens.Pos()
-	out.scope.bindings = append(out.scope.bindings[:0], p.bindings...)
-	if p.field != nil {
-		out.Field(p.owner, p.field)
-	} else {
-		out.ValueAs(p.declaration())
-	}
-	out.scope.bindings = out.scope.bindings[:0]
-	if out.Tokens.More() || out.Tokens.Err() != nil {
-		out.Fail(value.ErrMalformed)
-	}
-	t.objects = len(out.objects)
+	t.out.Tokens.LoadValues(t.batch, s.cursor, 1)
+	t.objects = t.out.valueAt(s.place, t.objects)
 }

@@ -46,12 +46,12 @@ func (d date) read(in *graph.Input) (seconds int64, nanos int32) {
 func (d date) Write(out *graph.Output, c *graph.Class) {
 	out.Expect(value.Time, c)
 	_, seconds, nanos := out.Tokens.Time()
-	d.write(out, c, seconds, nanos)
+	d.WriteTime(out, c, seconds, nanos)
 }
 
 func (d date) WriteColumn(out *graph.Output, c *graph.Class, from *value.Cursor) {
 	seconds, nanos := nextTime(out, from)
-	d.write(out, c, seconds, nanos)
+	d.WriteTime(out, c, seconds, nanos)
 }
 
 func nextTime(out *graph.Output, from *value.Cursor) (seconds int64, nanos int32) {
@@ -62,7 +62,7 @@ func nextTime(out *graph.Output, from *value.Cursor) (seconds int64, nanos int32
 	return seconds, nanos
 }
 
-func (d date) write(out *graph.Output, c *graph.Class, seconds int64, nanos int32) {
+func (d date) WriteTime(out *graph.Output, c *graph.Class, seconds int64, nanos int32) {
 	t := time.Unix(seconds, int64(nanos))
 	millis := t.UnixMilli()
 	if seconds < math.MinInt64/1000-1 || seconds > math.MaxInt64/1000 || time.UnixMilli(millis).Unix() != seconds {
@@ -271,13 +271,17 @@ func (t temporal) Write(out *graph.Output, c *graph.Class) {
 }
 
 func (t temporal) WriteColumn(out *graph.Output, c *graph.Class, from *value.Cursor) {
-	var v jtime.Value
-	var ok bool
 	if t == value.LocalDateClass {
-		v, ok = jtime.FromEpochDay(int64(from.Uint64()))
-	} else {
-		v, ok = t.at(nextTime(out, from))
+		v, ok := jtime.FromEpochDay(int64(from.Uint64()))
+		t.write(out, c, v, ok)
+		return
 	}
+	seconds, nanos := nextTime(out, from)
+	t.WriteTime(out, c, seconds, nanos)
+}
+
+func (t temporal) WriteTime(out *graph.Output, c *graph.Class, seconds int64, nanos int32) {
+	v, ok := t.at(seconds, nanos)
 	t.write(out, c, v, ok)
 }
 

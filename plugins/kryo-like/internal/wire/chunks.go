@@ -25,6 +25,9 @@ type span struct{ start, size int }
 // InChunks reports whether what is written now will be cut into chunks.
 func (out *Output) InChunks() bool { return out.chunks.open > 0 }
 
+// DropChunks forgets the chunks that a failure has left open.
+func (out *Output) DropChunks() { out.chunks = chunks{} }
+
 // KeepWhole has size bytes of Buf stay in one chunk, if they are in any.
 func (out *Output) KeepWhole(start, size int) {
 	if out.chunks.open > 0 && size > 1 {

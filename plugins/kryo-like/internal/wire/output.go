@@ -130,6 +130,36 @@ func (out *Output) number(k value.Kind, w IntEncoding, v uint64) {
 	out.KeepWhole(end, size)
 }
 
+// Word writes the low size bytes of a word, the lowest first.
+func (out *Output) Word(word uint64, size int) {
+	out.Buf = le.AppendUint64(out.Buf, word)
+	out.Buf = out.Buf[:len(out.Buf)-8+size]
+}
+
+// NumberWriter returns what writes a primitive of kind k outside any chunks, as an [sdk.Emitter] gets it.
+func (out *Output) NumberWriter(k value.Kind, w IntEncoding) func(uint64) {
+	switch size := k.Width(); {
+	case out.Unsafe || size == 1:
+		return func(v uint64) { out.Word(v, size) }
+	case (k == value.Int || k == value.Long) && w == ZigZag:
+		// An int with its sign extended has the zigzag of that long.
+		return func(v uint64) {
+			size := putVarint(out.room(MaxNumberSize), v<<1^uint64(int64(v)>>63))
+			out.Buf = out.Buf[:len(out.Buf)+size]
+		}
+	default:
+		return func(v uint64) { out.number(k, w, v) }
+	}
+}
+
+// room returns the n bytes after Buf, which it has the capacity to take in.
+func (out *Output) room(n int) []byte {
+	if cap(out.Buf)-len(out.Buf) < n {
+		out.Buf = slices.Grow(out.Buf, n)
+	}
+	return out.Buf[len(out.Buf) : len(out.Buf)+n]
+}
+
 // MaxNumberSize is that of the longest varint.
 const MaxNumberSize = 9
 

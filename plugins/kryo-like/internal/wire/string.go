@@ -139,6 +139,37 @@ func (out *Output) Text(s []byte) {
 	out.anyText(s)
 }
 
+// ValidText is [Output.Word] and then [Output.Text] outside any chunks, and reports whether s is valid UTF-8.
+func (out *Output) ValidText(word uint64, size int, s string) bool {
+	const roomSize = 8 + jtext.ShortSize
+	n := len(s)
+	if IsShort(n) {
+		room := (*[roomSize]byte)(out.room(roomSize))
+		le.PutUint64(room[:], word)
+		if text := (*[jtext.ShortSize]byte)(room[size&7:]); jtext.MoveShort(text, s) {
+			text[n-1] = s[n-1] | TopBit
+			out.Buf = out.Buf[:len(out.Buf)+size+n]
+			return true
+		}
+	}
+	out.Word(word, size)
+	return out.anyValidText(s)
+}
+
+func (out *Output) anyValidText(s string) bool {
+	text, n := []byte(s), len(s)
+	switch units, isBasic := jtext.BasicUnits(text); {
+	case isBasic && (units < n || n > maxShortASCII):
+		out.Flagged(true, uint32(units+1))
+		out.Bytes(text)
+	case isBasic || utf8.ValidString(s):
+		out.anyText(text)
+	default:
+		return false
+	}
+	return true
+}
+
 func (out *Output) anyText(s []byte) {
 	if len(s) < minShortASCII || len(s) > maxShortASCII || out.ShortASCII && len(s) > ShortWindow || !jtext.IsASCII(s) {
 		out.CountedText(s)
@@ -154,7 +185,7 @@ func (out *Output) ascii(s []byte) {
 
 // CountedText writes a string with its length, even if it is short ASCII.
 func (out *Output) CountedText(s []byte) {
-	units, ok := basicUnits(s)
+	units, ok := jtext.BasicUnits(s)
 	if !ok {
 		var err error
 		out.Scratch, units, err = jtext.Encode(out.Scratch[:0], s, jtext.OneByteNUL)
@@ -168,21 +199,6 @@ func (out *Output) CountedText(s []byte) {
 	if out.chunks.open > 0 {
 		out.keepCharactersWhole(len(s))
 	}
-}
-
-// basicUnits counts the UTF-16 units of s, if its bytes are the same in the JVM's form.
-func basicUnits(s []byte) (units int, ok bool) {
-	if jtext.IsASCII(s) {
-		return len(s), true
-	}
-	var highest byte
-	for _, b := range s {
-		highest = max(highest, b)
-		if utf8.RuneStart(b) {
-			units++
-		}
-	}
-	return units, highest < fourByteLead && utf8.Valid(s)
 }
 
 // EncodeName returns a class's name as a string's bytes.

@@ -1,4 +1,4 @@
-package mem
+package ipc
 
 import (
 	"sync/atomic"

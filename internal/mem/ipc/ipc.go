@@ -1,4 +1,6 @@
-package mem
+// Package ipc holds the uses of unsafe between processes. It is apart from package mem so that
+// a program without plugins does not link x/sys/unix, which takes 95 KB.
+package ipc
 
 import (
 	"sync/atomic"
