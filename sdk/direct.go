@@ -38,7 +38,7 @@ type DirectPlace interface {
 // Emitter writes the values of one kind and class at one [DirectPlace]. It has the functions
 // for that kind, which keep nothing of their arguments.
 type Emitter struct {
-	// Primitive takes the bits of a Float or a Double, 0 or 1, or a whole number with its sign extended.
+	// Primitive takes what [value.Reader.Bits] would return.
 	Primitive func(bits uint64)
 	// String takes any bytes. Unless they are valid UTF-8 it may refuse them, through End.
 	String func(string)

@@ -286,7 +286,7 @@ var directModes = []string{
 	"java spark.blockserde.limits.recordSize=4096", "java spark.blockserde.limits.depth=3",
 	"kryo", "kryo spark.kryo.unsafe=false spark.blockserde.sparkVersion=3.5", "kryo spark.kryo.referenceTracking=false",
 	"kryo spark.kryo.registrationRequired=true spark.kryo.classesToRegister=com.example.Item,com.example.Node",
-	"kryo4", "kryo5", "kryo5 spark.kryo.referenceTracking=true", "kryo4 spark.kryo.referenceTracking=false",
+	"kryo5 spark.kryo.defaultSerializer=CompatibleFieldSerializer", "kryo4", "kryo5", "kryo5 spark.kryo.referenceTracking=true", "kryo4 spark.kryo.referenceTracking=false",
 }
 
 func optionsOf(mode string) []serde.Option {
@@ -328,6 +328,45 @@ func TestDirectWritingHasTheResultsOfTokens(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// outliers are past the bounds of direct writing, or fail only once it has begun.
+func outliers() (values []any) {
+	type binary struct{ L, R *binary }
+	var grow func(depth int) *binary
+	grow = func(depth int) *binary {
+		if depth == 0 {
+			return nil
+		}
+		return &binary{grow(depth - 1), grow(depth - 1)}
+	}
+	var chain *node
+	for n := range 70 {
+		chain = &node{Next: chain}
+		values = append(values, chain, []any{reflect.Zero(reflect.ArrayOf(n, reflect.TypeFor[bool]())).Interface()})
+	}
+	longName := reflect.StructOf([]reflect.StructField{{Name: strings.Repeat("F", 1<<16), Type: reflect.TypeFor[string]()}})
+	ring := &tree{}
+	ring.Up = ring
+	for _, v := range []any{
+		grow(12), make([]int64, 1<<16), make([]string, 1<<16), strings.Repeat("a", 1<<19), make([]uuid.UUID, 9),
+		[]any{place{}, reflect.Zero(longName).Interface()}, []any{item{}, time.Unix(1<<60, 0)}, []any{1, suit("a"), ring},
+	} {
+		values = append(values, v, v, place{}, item{}, 1, suit("a"), v, place{})
+	}
+	return values
+}
+
+func TestOutliersHaveTheResultsOfTokens(t *testing.T) {
+	values := outliers()
+	for _, mode := range []string{"java", "kryo", "kryo5"} {
+		want := written(values, append(optionsOf(mode), onlyTokens)...)
+		for i, got := range written(values, optionsOf(mode)...) {
+			if got != want[i] {
+				t.Fatalf("%s, value %d, a %.80T\n%.400s\n%.400s by tokens", mode, i/2, values[i/2], got, want[i])
+			}
+		}
 	}
 }
 

@@ -17,7 +17,7 @@ func optionalCases() (cases []testCase) {
 	for _, c := range []struct {
 		name string
 		run  func(harness[record]) error
-	}{{"restart/encoder", restartEncoder}, {"restart/decoder", restartDecoder}, {"resume", resume}, {"step", step}} {
+	}{{"restart/encoder", restartEncoder}, {"restart/decoder", restartDecoder}, {"resume", resume}, {"step", step}, {"direct", direct}} {
 		cases = append(cases, testCase{name: c.name, linkedToo: true, run: func(t *caseRun) error {
 			if t.direct == nil {
 				return skip("only a linked class has the interface, so conformance.TestSerializer checks it")

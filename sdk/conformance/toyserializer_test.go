@@ -27,6 +27,9 @@ type toyStream struct {
 	last   int64
 	// end is where the values that have been read end, and next where the input has been read to.
 	end, next int64
+	// pending is the value that comes directly.
+	pending []byte
+	refused bool
 }
 
 func (s toySerializer) NewEncoder(w io.Writer, stream sdk.Stream) (sdk.Encoder, error) {
@@ -147,6 +150,39 @@ func (s *toyStream) Restart() bool {
 
 func (s *toyStream) Resume() { s.tokens.Restart() }
 
+// The toy takes strings directly, at its one place.
+
+func (s *toyStream) Root() sdk.DirectPlace { return s }
+func (s *toyStream) Null()                 { s.refused = true }
+func (s *toyStream) Tokens(value.Batch)    { s.refused = true }
+
+func (s *toyStream) Begin() {
+	s.refused = false
+	if s.fault != "keeps what was cancelled" {
+		s.pending = nil
+	}
+}
+
+func (s *toyStream) End() ([]byte, bool) {
+	data := s.pending
+	s.pending = nil
+	return data, !s.refused
+}
+
+func (s *toyStream) Cancel() {}
+
+func (s *toyStream) Emitter(h value.Head) (e sdk.Emitter) {
+	if h.Kind == value.String {
+		e.String = func(text string) {
+			if s.fault == "cuts a string at NUL" {
+				text, _, _ = strings.Cut(text, "\x00")
+			}
+			s.pending = append(binary.BigEndian.AppendUint32(append(s.pending, byte(h.Kind)), uint32(len(text))), text...)
+		}
+	}
+	return e
+}
+
 func (s *toyStream) Step() (value.Batch, error) {
 	b, err := s.Decode()
 	if err == nil && s.fault == "takes two steps" {
@@ -169,6 +205,8 @@ func TestOptionalInterfaces(t *testing.T) {
 		{"writes differences past a restart", "linked/restart/encoder", "of an encoder that restarts"},
 		{"writes differences, and reads them past a restart", "linked/restart/decoder", "of a decoder that restarts"},
 		{"writes the kind of what it refuses", "linked/resume", "after refusing"},
+		{"cuts a string at NUL", "linked/direct", "other bytes than tokens"},
+		{"keeps what was cancelled", "linked/direct", "begun and cancelled"},
 		{"takes two steps", "linked/step", "must give one value"},
 		{"counts a cut value in its offset", "linked/step", "but Offset is"},
 	} {

@@ -32,10 +32,13 @@ func (e *encoder) object(at value.Pos) {
 		return
 	}
 	e.startMarked(wire.Object, &c.start, at)
-	if c.onlyFields {
+	switch {
+	case e.out.Err != nil: // of the descriptor, and so of no field
+		e.fail(e.out.Err)
+	case c.onlyFields:
 		e.letWalk(window, walkedClass{value.Object, token, c})
 		e.walk(c, len(c.kinds))
-	} else {
+	default:
 		e.slots(slots, c.kinds)
 	}
 }
