@@ -355,6 +355,10 @@ func outliers() (values []any) {
 	} {
 		values = append(values, v, v, place{}, item{}, 1, suit("a"), v, place{})
 	}
+	// Each of these teaches its stream another layout of one class.
+	for range 3 {
+		values = append(values, tree{Any: 1}, tree{Any: 1}, tree{Any: item{}}, tree{Any: 1}, tree{Any: 1}, tree{Any: oldItem{}})
+	}
 	return values
 }
 
@@ -367,6 +371,14 @@ func TestOutliersHaveTheResultsOfTokens(t *testing.T) {
 				t.Fatalf("%s, value %d, a %.80T\n%.400s\n%.400s by tokens", mode, i/2, values[i/2], got, want[i])
 			}
 		}
+	}
+}
+
+func TestAClassThatCannotBeWrittenFailsEachTime(t *testing.T) {
+	e := serde.NewEncoder(io.Discard)
+	for range 20 {
+		failsWith(t, e.Encode(tree{Any: &jvm.Object{Class: "com.example.Unknown"}}), "com.example.Unknown")
+		check(t, e.Encode(tree{}))
 	}
 }
 

@@ -24,3 +24,21 @@ func TestViewsShareTheirMemory(t *testing.T) {
 		t.Error("a view of nothing is not empty")
 	}
 }
+
+func TestMoveShortSeesEveryByte(t *testing.T) {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGH"
+	var block [ShortSize]byte
+	for n := range len(letters) {
+		text := letters[:n]
+		if ok := MoveShort(&block, text); ok != (n <= ShortSize) || ok && string(block[:n]) != text {
+			t.Errorf("%q gives %q, %t", text, block, ok)
+		}
+		for i := range n {
+			for _, odd := range []string{"\x00", "\x80", "\xff"} {
+				if changed := text[:i] + odd + text[i+1:]; MoveShort(&block, changed) {
+					t.Errorf("%q passes", changed)
+				}
+			}
+		}
+	}
+}

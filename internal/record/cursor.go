@@ -21,6 +21,8 @@ type Cursor struct {
 	Batches Batches
 	Tokens  value.Reader
 	Err     error // nil at a clean end
+	// end is where the tokens end, if the stream is known to end cleanly there.
+	end value.Pos
 }
 
 // NextBatch returns the next batch, once the tokens have been read to their end.
@@ -67,6 +69,9 @@ func (c *Cursor) Only(decoding *bind.Decoding, v reflect.Value, size int) error 
 	}
 	if err := decoding.DecodeInto(v); err != nil {
 		return err
+	}
+	if c.Tokens.Pos() == c.end && c.Tokens.Err() == nil {
+		return nil
 	}
 	if c.More() {
 		return sdk.ErrCorrupt.Errorf("the data holds more than one value; read it as a stream")

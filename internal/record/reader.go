@@ -14,8 +14,9 @@ import (
 // Reader turns a stream's bytes into values of any types. A target is replaced whole, or else
 // left as it was. The Reader holds nothing but memory, and so need not be closed.
 type Reader struct {
-	stream sdk.Decoder
-	err    error // that has ended the stream
+	stream     sdk.Decoder
+	err        error // that has ended the stream
+	neverWaits bool
 	// end is the offset of the last value's end once the stream has ended, if the serializer tells it.
 	end      int64
 	hasEnd   bool
@@ -38,12 +39,16 @@ type gathered struct {
 	next, end int
 }
 
+// columnBatchSize is small since a caller may stop at the last value. The stream then
+// never ends, and its columns are garbage and not the next stream's.
+const columnBatchSize = 8 << 10
+
 // NewReader starts a stream. The serializer learns layouts from the binder's roots, and none from the targets.
 func NewReader(format *Format, binder *bind.Binder, source io.Reader) *Reader {
-	r := &Reader{history: format.Limits.Share()}
+	r := &Reader{history: format.Limits.Share(), neverWaits: stage.NeverWaits(source)}
 	r.cursor.Batches, r.decoding = r, binder.NewDecoding(&r.cursor.Tokens, format.Limits)
 	job := stage.Job{Serializer: format.Serializer, Stream: format.stream(binder, binder.ForReading())}
-	job.Stream.Columns = ColumnsOf(job, 1)
+	job.Stream.Columns, job.Stream.ColumnBatchSize = ColumnsOf(job, 1), columnBatchSize
 	r.stream, r.err = stage.Decode(context.Background(), job, source)
 	return r
 }
@@ -109,7 +114,7 @@ func (r *Reader) Read(target reflect.Value) (err error) {
 		err = r.scratch.deliver(target, r.decoding.DecodeInto(r.scratch.like(target)))
 	}
 	// After the last value the serializer's memory goes back to its pools, though no call may follow.
-	if r.err != nil {
+	if r.err != nil || r.neverWaits {
 		r.More()
 	}
 	return err

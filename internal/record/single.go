@@ -112,6 +112,9 @@ type singleReader struct {
 func (r *singleReader) Next() (value.Batch, error) {
 	err := r.decoder.Decode()
 	r.classes = max(r.classes, len(r.decoder.Batch.Classes))
+	if r.decoder.HasEnded() {
+		r.cursor.end = r.cursor.Tokens.Pos() + value.Pos(len(r.decoder.Batch.Data))
+	}
 	return r.decoder.Batch, err
 }
 
@@ -122,7 +125,7 @@ func (s *Single) borrowReader(first []byte, rest io.Reader) (*singleReader, erro
 		r = new(singleReader)
 		r.cursor.Batches, r.decoding = r, s.binder.NewDecoding(&r.cursor.Tokens, s.format.Limits)
 	}
-	r.decoder.Input.First, r.decoder.Input.Rest = first, rest
+	r.decoder.Input.First, r.decoder.Input.Rest, r.cursor.end = first, rest, 0
 	if r.decoder.IsOpen() {
 		return r, nil
 	}

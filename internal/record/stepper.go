@@ -8,7 +8,6 @@ import (
 
 	"github.com/blockserde/blockserde/internal/stage"
 	"github.com/blockserde/blockserde/sdk"
-	"github.com/blockserde/blockserde/sdk/format"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -51,7 +50,7 @@ func (s *Stepper) More() bool {
 		return true
 	}
 	w := &s.window
-	return w.start < len(w.bytes) || w.fill() != io.EOF //nolint:errorlint // only the bare value is a clean end
+	return !w.isEmpty() || w.fill() != io.EOF //nolint:errorlint // only the bare value is a clean end
 }
 
 // Read reads the next value into target, which is of the Single's type. One that does not fit is
@@ -66,7 +65,11 @@ func (s *Stepper) Read(single *Single, target reflect.Value) error {
 	}
 	if s.run != nil {
 		s.taken++
-		return s.run.Read(target)
+		err := s.run.Read(target)
+		if s.run.stream == nil && !s.runGoesOn() && s.window.isEmpty() {
+			s.idle()
+		}
+		return err
 	}
 	if err := s.step(); err != nil {
 		s.streak = 0
@@ -77,7 +80,7 @@ func (s *Stepper) Read(single *Single, target reflect.Value) error {
 	s.streak++
 	switch left := w.bytes[w.start:]; {
 	case len(left) == 0:
-		s.release() // since no call need follow
+		s.idle()
 	case s.streak >= s.minStreak && len(left) >= minRunSize:
 		s.release()
 		s.run, s.taken = NewReader(&single.format, single.binder, bytes.NewReader(left)), 0
@@ -147,6 +150,12 @@ func (s *Stepper) release() {
 	}
 }
 
+// idle gives all memory back once the bytes at hand have been read, since no call need follow.
+func (s *Stepper) idle() {
+	s.release()
+	s.window.release()
+}
+
 // locate makes the offset of a serializer's error one of the whole stream.
 func (s *Stepper) locate(err error) error {
 	damage, ok := errors.AsType[*sdk.Error](err)
@@ -174,73 +183,4 @@ func (r *singleReader) step() (end int64, err error) {
 		return 0, value.ErrMalformed
 	}
 	return end, nil
-}
-
-// window is the source of a Stepper's readers. It keeps the bytes from the next value's
-// start on, since a reader reads ahead.
-type window struct {
-	source io.Reader
-	err    error // that the source has ended with
-
-	bytes       []byte
-	base        int64 // the offset of bytes[0]
-	start, next int   // in bytes: of the next value, and of what the reader gets next
-	// portion bounds a read. It starts small, so that frequent changes of type copy little.
-	portion int
-}
-
-const (
-	minPortion, maxPortion = 256, 64 << 10
-	minWindow              = 4 << 10
-)
-
-func (w *window) Read(p []byte) (int, error) {
-	if w.next == len(w.bytes) {
-		if err := w.fill(); err != nil {
-			return 0, err
-		}
-	}
-	n := copy(p[:min(len(p), w.portion)], w.bytes[w.next:])
-	w.next += n
-	w.portion = min(2*w.portion, maxPortion)
-	return n, nil
-}
-
-// rewind has the next read begin with the next value, and returns that one's offset.
-func (w *window) rewind() int64 {
-	w.next, w.portion = w.start, minPortion
-	return w.base + int64(w.start)
-}
-
-func (w *window) skipTo(offset int64) { w.start = min(max(int(offset-w.base), w.start), w.next) }
-
-// fill adds some bytes, or returns why there are none.
-func (w *window) fill() error {
-	if w.err != nil {
-		return w.err
-	}
-	if cap(w.bytes)-len(w.bytes) < minWindow/2 {
-		w.makeRoom()
-	}
-	var n int
-	n, w.err = format.ReadSome(func() (int, error) { return w.source.Read(w.bytes[len(w.bytes):cap(w.bytes)]) })
-	w.bytes = w.bytes[:len(w.bytes)+n]
-	if n > 0 {
-		return nil
-	}
-	return w.err
-}
-
-// makeRoom drops the values that have been read. The window follows the size of the next one, and
-// grows a little with the stream, so that a long one takes few reads.
-func (w *window) makeRoom() {
-	live := w.bytes[w.start:]
-	size := max(2*len(live), int(min(4*(w.base+int64(len(w.bytes))), maxPortion)), minWindow)
-	room := w.bytes[:0]
-	if cap(room) < size || cap(room) > 4*size {
-		room = value.Grow([]byte(nil), size)
-	}
-	room = append(room, live...)
-	w.bytes, w.base = room, w.base+int64(w.start)
-	w.start, w.next = 0, max(w.next-w.start, 0)
 }

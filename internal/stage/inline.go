@@ -222,6 +222,11 @@ func (d *InlineDecoder) Decode() (err error) {
 	return nil
 }
 
+// HasEnded reports whether the stream ends cleanly after the Batch.
+func (d *InlineDecoder) HasEnded() bool {
+	return d.err == io.EOF && d.Input.err == nil //nolint:errorlint // only the bare value is a clean end
+}
+
 // CanStep reports whether the stream is an [sdk.Stepper].
 func (d *InlineDecoder) CanStep() bool { return d.stepper != nil }
 
@@ -249,7 +254,7 @@ func (d *InlineDecoder) finish(err *error) {
 		return
 	case d.err == nil:
 		d.err = errNoProgress
-	case d.err == io.EOF && d.Input.err == nil: //nolint:errorlint // only the bare value is a clean end
+	case d.HasEnded():
 		*err = io.EOF
 		return
 	}

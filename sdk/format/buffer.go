@@ -59,6 +59,16 @@ func (b *Buffer) Release() {
 	*b = Buffer{base: b.Offset(), keep: -1, err: io.ErrClosedPipe}
 }
 
+// Idle gives the Buffer's memory to others until the next Fill, if all of it has been read. A
+// stream that may never be asked again, or may wait for long, then holds none.
+func (b *Buffer) Idle() {
+	if b.Pos == len(b.Data) && b.source == nil && b.pooled != nil && cap(b.Data) == initialSize {
+		buffers.Put(b.pooled)
+		b.dropped(b.Pos)
+		b.Data, b.pooled, b.keep = nil, nil, -1
+	}
+}
+
 // Offset returns the offset of the next byte in the input.
 func (b *Buffer) Offset() int64 { return b.base + int64(b.Pos) }
 
@@ -122,6 +132,10 @@ func (b *Buffer) fill(n int) error {
 // makeRoom leaves some of the window free, on the way to n bytes after Pos. It
 // moves bytes only when that frees a good part of as many, so that reading stays linear.
 func (b *Buffer) makeRoom(n int) {
+	if b.pooled == nil {
+		b.pooled = buffers.Get().(*[initialSize]byte)
+		b.Data = b.pooled[:0]
+	}
 	spent := b.spent()
 	live, missing := slices.Clip(b.Data[spent:]), n-b.Buffered()
 	switch {

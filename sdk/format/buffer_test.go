@@ -48,3 +48,23 @@ func TestAStuckReaderIsAnError(t *testing.T) {
 		t.Errorf("error %v", err)
 	}
 }
+
+func TestAnIdleBufferReadsOn(t *testing.T) {
+	var source bytes.Buffer
+	b := NewBuffer(&source)
+	for i, text := range []string{"one", "two", "six"} {
+		source.WriteString(text)
+		for _, want := range []string{text[:1], text[1:]} { // the first leaves bytes unread
+			if got, err := b.Next(len(want)); string(got) != want || err != nil {
+				t.Fatalf("got %q, %v, want %q", got, err, want)
+			}
+			b.Idle()
+		}
+		if b.Data != nil || b.Offset() != int64(3*i+3) {
+			t.Fatalf("after %q it holds %d bytes, at offset %d", text, cap(b.Data), b.Offset())
+		}
+	}
+	if b.Restart(); b.Offset() != 0 {
+		t.Errorf("it restarts at offset %d", b.Offset())
+	}
+}

@@ -3,6 +3,7 @@ package jtext
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/blockserde/blockserde/sdk"
@@ -38,6 +39,21 @@ func TestBadTextIsRefused(t *testing.T) {
 	for _, stored := range []string{"😀", "\x80", "\xe2\x82"} {
 		if _, ok := Decode(nil, []byte(stored)); ok {
 			t.Errorf("%q decodes", stored)
+		}
+	}
+}
+
+func TestOneCharacterAtAnyPlace(t *testing.T) {
+	for before := range 75 {
+		for after := range 42 {
+			for odd, want := range map[string]struct{ ascii, basic bool }{
+				"\x00": {true, true}, "é": {false, true}, "\uffff": {false, true}, "😀": {}, "\x80": {}, "\xed\xa0\x80": {},
+			} {
+				s := []byte(strings.Repeat("a", before) + odd + strings.Repeat("z", after))
+				if units, basic := BasicUnits(s); IsASCII(s) != want.ascii || basic != want.basic || basic && units != before+1+after {
+					t.Fatalf("%q: ASCII %t, basic %t, %d units", s, IsASCII(s), basic, units)
+				}
+			}
 		}
 	}
 }

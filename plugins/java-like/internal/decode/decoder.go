@@ -105,6 +105,14 @@ func (s *stream) Decode() (value.Batch, error) {
 	if d == nil {
 		return value.Batch{}, io.ErrClosedPipe
 	}
+	b, err := d.batch()
+	if !d.ready {
+		d.in.Idle()
+	}
+	return b, err
+}
+
+func (d *decoder) batch() (value.Batch, error) {
 	d.out.Reset()
 	if d.hasColumns() {
 		d.columns.Reset()
@@ -241,6 +249,10 @@ func (d *decoder) take(n int) []byte {
 
 // number reads an unsigned big-endian number of n bytes, or 0 after a failure.
 func (d *decoder) number(n int) uint64 {
+	if rest := d.in.Data[d.in.Pos:]; len(rest) >= n && cap(rest) >= 8 {
+		d.in.Pos += n
+		return be.Uint64(rest[:8]) >> uint(64-8*n)
+	}
 	if !d.need(n) {
 		return 0
 	}
@@ -300,7 +312,7 @@ func (d *decoder) record() {
 // header also accepts a further header, as where streams lie back to back in a spill file.
 func (d *decoder) header() {
 	i := 0
-	if d.in.Buffered() >= len(wire.Header) && string(d.in.Data[d.in.Pos:][:len(wire.Header)]) == wire.Header {
+	if d.need(1) && d.in.Buffered() >= len(wire.Header) && string(d.in.Data[d.in.Pos:][:len(wire.Header)]) == wire.Header {
 		i = len(d.take(len(wire.Header)))
 	}
 	for ; i < len(wire.Header); i++ {

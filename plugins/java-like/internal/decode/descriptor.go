@@ -72,7 +72,11 @@ func (d *decoder) newDescriptor(tag byte) item {
 	var parent item
 	var super *layout
 	d.depth++
-	if d.within(d.limits.Depth, d.depth-freeDescriptors, "levels of nesting") {
+	switch {
+	case !d.within(d.limits.Depth, d.depth-freeDescriptors, "levels of nesting"):
+	case !d.exact && d.in.Buffered() > 0 && d.in.Data[d.in.Pos] == wire.EndBlock: // as it mostly is
+		d.in.Pos++
+	default:
 		s.annotation = d.custom()
 	}
 	if !d.stopped() {
