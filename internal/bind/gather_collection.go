@@ -73,16 +73,16 @@ func (g *Gather) fillSlab(plan *getter, c *value.Column, start, end int, to plac
 	return true
 }
 
-// maps gathers the entries of all the maps as structs of key and value, and then enters them.
+// maps gathers the keys and the values of all the maps, and then enters them.
 func (g *Gather) maps(plan *getter, c *value.Column, first int, to places) bool {
 	ends, start := c.Ends[first:first+len(to.rows)], startOf(c, first)
-	n, entry := int(ends[len(ends)-1])-start, plan.slab.Elem()
-	if !g.count(int64(n) * int64(plan.entries.size+entry.Size())) {
+	m, n := plan.entries, int(ends[len(ends)-1])-start
+	if !g.count(int64(n) * int64(m.size+m.keys.Elem().Size()+m.values.Elem().Size())) {
 		return false
 	}
-	entries := reflect.MakeSlice(plan.slab, n, n)
-	for i, part := range []*getter{plan.entries.key, plan.entries.value}[:len(c.Children)] {
-		if n > 0 && !g.fillSlab(part, &c.Children[i], start, start+n, places{base: mem.Target(entries).Add(entry.Field(i).Offset), stride: entry.Size()}) {
+	slabs := [2]reflect.Value{reflect.MakeSlice(m.keys, n, n), reflect.MakeSlice(m.values, n, n)}
+	for i, part := range []*getter{m.key, m.value}[:len(c.Children)] {
+		if n > 0 && !g.fillSlab(part, &c.Children[i], start, start+n, places{base: mem.Target(slabs[i]), stride: slabs[i].Type().Elem().Size()}) {
 			return false
 		}
 	}
@@ -91,7 +91,7 @@ func (g *Gather) maps(plan *getter, c *value.Column, first int, to places) bool 
 		count := int(end) - start - next
 		made := reflect.MakeMapWithSize(plan.goType, count)
 		for range count {
-			made.SetMapIndex(entries.Index(next).Field(0), entries.Index(next).Field(1))
+			made.SetMapIndex(slabs[0].Index(next), slabs[1].Index(next))
 			next++
 		}
 		if made.Len() < count {

@@ -21,7 +21,7 @@ type getter struct {
 	goType   reflect.Type // nil for a plan that fills no variable
 	category category
 	elem     *getter      // of a pointer or an option
-	slab     reflect.Type // a slice of what a pointer leads to, or of a map's entries
+	slab     reflect.Type // a slice of what a pointer leads to
 	valid    uintptr      // the offset of an option's flag
 	object   *structReader
 	list     *listReader

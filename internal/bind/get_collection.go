@@ -132,9 +132,11 @@ func (l *listReader) convert(d *Decoding, v reflect.Value, k value.Kind, element
 // mapReader reads a Go map from a map or an object's fields, and a map to
 // struct{} from a set.
 type mapReader struct {
-	plan       *getter
-	key, value *getter // value is nil for a set
-	size       uintptr // of an entry
+	// keys and values are the types of the slices that a Gather fills.
+	keys, values reflect.Type
+	plan         *getter
+	key, value   *getter // value is nil for a set
+	size         uintptr // of an entry
 }
 
 func (c *compiler) getMap(plan *getter, t reflect.Type) (get getFunc, f *failure) {
@@ -143,7 +145,7 @@ func (c *compiler) getMap(plan *getter, t reflect.Type) (get getFunc, f *failure
 	if f == nil && c.category(t) == catMap {
 		m.value, f = c.getter(t.Elem())
 	}
-	plan.entries, plan.slab = m, reflect.SliceOf(entryOf(t))
+	plan.entries, m.keys, m.values = m, reflect.SliceOf(t.Key()), reflect.SliceOf(t.Elem())
 	return m.get, f.at("[]")
 }
 
