@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"reflect"
+	"time"
 
 	"github.com/blockserde/blockserde/host"
 	"github.com/blockserde/blockserde/internal/bench"
@@ -36,18 +38,39 @@ func (s *source) profile(i int) profile {
 	return p
 }
 
+// counter is the least of structs, for which the cost of a call is all.
+type counter struct{ N int }
+
+// event has what the others lack.
+type event struct {
+	At     time.Time
+	From   netip.Addr
+	User   *string
+	Detail any
+}
+
+func (s *source) event(i int) event {
+	e := event{At: time.UnixMilli(epochMillis + int64(i)*13).UTC(), From: netip.AddrFrom4([4]byte{10, 0, byte(i >> 8), byte(i)}), Detail: s.price()}
+	if s.IntN(4) > 0 {
+		e.User, e.Detail = new(s.customer()), s.word()
+	}
+	return e
+}
+
 // serde times small values, one at a time, against encoding/json and gob.
 func (s *suite) serde(ctx context.Context) error {
 	const count = 2000
 	table("Small values", "Nanoseconds for one value, write / read. `Marshal` makes bytes of each value by itself; a stream takes them "+
-		"one call at a time, to and from memory. The ratio is of CPU time, over that of json for `Marshal` and that of gob for a stream.",
+		"one call at a time, to and from a `bytes.Buffer`. The ratio is of CPU time, over that of json for `Marshal` and that of gob for a stream.",
 		"Struct", "Call", "Run by", "Wall, ns", "CPU, ns", "Ratio", "Bytes")
 	return linked.withHost(ctx, nil, func(m *host.Manager) error {
 		from := newSource(s.seed)
 		return errors.Join(
+			timeValues(ctx, s, m, "1 field", draw(count, func(i int) counter { return counter{i} })),
 			timeValues(ctx, s, m, "3 fields", draw(count, from.triple)),
 			timeValues(ctx, s, m, "8 fields, tagged", draw(count, from.sale)),
 			timeValues(ctx, s, m, "slice, map and struct", draw(count, from.profile)),
+			timeValues(ctx, s, m, "time, marshaler, pointer and interface", draw(count, from.event)),
 		)
 	})
 }
@@ -155,5 +178,5 @@ func inStream[T any](name string, writeTo func(io.Writer) coding, readFrom func(
 		err := each(writeTo(&stored), values)
 		return stored.Len(), err
 	}
-	return valueCoder[T]{name, write, func(values []T) error { return each(readFrom(bytes.NewReader(stored.Bytes())), values) }}
+	return valueCoder[T]{name, write, func(values []T) error { return each(readFrom(bytes.NewBuffer(stored.Bytes())), values) }}
 }
