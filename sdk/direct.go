@@ -6,9 +6,11 @@ import "github.com/blockserde/blockserde/sdk/value"
 // tokens between. It gives the bytes that the value's tokens would, and such values may alternate with
 // batches. A serializer need not offer it.
 //
-// The host gives only values that hold no reference, and that are too small and shallow to reach
-// a limit: see [value.Limits.ColumnRecordSize]. No piece returns an error. Where either side cannot go
-// on, the value is taken back, and comes again as tokens, which report what is wrong with it.
+// The host gives only values that hold no reference and are within [value.Limits.ColumnRecordSize],
+// so the only limit to check is that on the bytes of a record. No piece returns an error. Where either
+// side cannot go on, the value is taken back, and comes again as tokens, which report what is wrong with it.
+// A Lookup of the stream's [Classes] may fail within such a value. The encoder then refuses it, and keeps
+// nothing of that answer.
 type DirectEncoder interface {
 	// Root returns the place of the top-level values, or nil if the stream takes only tokens.
 	// Places and their emitters last until the encoder is closed.
@@ -40,8 +42,8 @@ type DirectPlace interface {
 type Emitter struct {
 	// Primitive takes what [value.Reader.Bits] would return.
 	Primitive func(bits uint64)
-	// String takes any bytes. Unless they are valid UTF-8 it may refuse them, through End.
-	String func(string)
+	// String reports whether s is valid UTF-8. If it is not, the host cancels the value.
+	String func(s string) bool
 	// Array takes little-endian elements, which it must not change.
 	Array func(elements []byte)
 	Time  func(seconds int64, nanos int32)

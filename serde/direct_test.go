@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/netip"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ import (
 	"github.com/blockserde/blockserde/plugins/java-like/java"
 	"github.com/blockserde/blockserde/plugins/kryo-like/kryo"
 	"github.com/blockserde/blockserde/sdk"
+	"github.com/blockserde/blockserde/sdk/value"
 	"github.com/blockserde/blockserde/serde"
 )
 
@@ -427,7 +429,60 @@ func TestAStreamOfOneStructAllocatesNothing(t *testing.T) {
 func TestAPanicOfADirectEncoderIsItsError(t *testing.T) {
 	faulty := watching(func() { panic("a fault") })
 	e := serde.NewEncoder(io.Discard, faulty)
+	check(t, e.Encode(place{})) // the first of a type goes as tokens
 	for range 2 {
 		failsWith(t, e.Encode(place{}), "JavaSerializer", "panic: a fault")
+	}
+}
+
+type panicking struct{}
+
+func (panicking) Read(*kryo.Input, *value.Writer) error { return io.EOF }
+
+func (panicking) Write(out *kryo.Output, r *value.Reader) error {
+	r.Object()
+	text := string(r.StringBytes())
+	if text == "secret" {
+		panic("a fault")
+	}
+	out.String(text)
+	return nil
+}
+
+func TestAPanicLeavesNothingForTheNextValue(t *testing.T) {
+	options := []serde.Option{serde.WithSerializer("kryo"), serde.WithClasses(kryo.Classes(kryo.WithSerializer("com.example.Item", panicking{}))...)}
+	v := []oldItem{{}}
+	want := marshal(t, v, options...)
+	for range 20 {
+		v[0].Sku = "secret"
+		_, err := serde.Marshal(v, options...)
+		failsWith(t, err, "panic: a fault")
+		v[0].Sku = ""
+		equal(t, want, marshal(t, v, options...))
+	}
+}
+
+type explosiveEnum string
+
+func (explosiveEnum) JVMClass() string       { return "com.example.Explosive" }
+func (explosiveEnum) JVMConstants() []string { panic("naming") }
+
+func TestAPanicOfATypeIsTheCallers(t *testing.T) {
+	e := serde.NewEncoder(io.Discard)
+	check(t, e.Encode([]any{}))
+	defer func() { equal[any](t, "naming", recover()) }()
+	t.Error(e.Encode([]any{explosiveEnum("")}))
+}
+
+// A stream knows the types of a whole value before it writes a part, and none past a fault.
+func TestAStreamLearnsTypesAsTokensWould(t *testing.T) {
+	generic := &jvm.Object{Class: "com.example.Item", Fields: []jvm.Field{{Name: "sku", Value: "a"}}}
+	for _, values := range [][]any{
+		{[]any{jvm.ClassName{}, make(chan int)}, []any{jvm.ClassName{Name: "com.example.Suit"}, suit("a")}},
+		{[]any{"\xff", oldItem{}}, generic},
+		{[]any{"\xff", explosive{}}},
+	} {
+		values = append(slices.Repeat([]any{[]any{""}}, 20), values...)
+		equal(t, written(values, onlyTokens), written(values))
 	}
 }

@@ -109,3 +109,8 @@ func TestKryoMovesNoZonedTime(t *testing.T) {
 		failsWith(t, serde.Unmarshal(data, new(zoned), serializer), "Europe/Merlin", `import _ "time/tzdata"`)
 	}
 }
+
+func TestPlainKryoReadAsSparksNamesItsSerializers(t *testing.T) {
+	data := marshal(t, place{"Paris", 75001}, serde.WithSerializer("kryo5"))
+	failsWith(t, serde.Unmarshal(data, new(place), serde.WithSerializer("kryo")), "kryo4 or kryo5")
+}

@@ -224,3 +224,20 @@ func TestPlainKryosShortStreams(t *testing.T) {
 		}
 	}
 }
+
+// A spill begins with its count, whose first bytes are zeros, and so does Kryo's null.
+func TestKryosNullBeginsNoSpill(t *testing.T) {
+	t.Parallel()
+	hosts := newPlainHosts(t)
+	for data, want := range map[string]string{
+		"\x00\x03a\xe2\x03ab\xe4":           "null\n\"ab\"\n\"abd\"\n",
+		"\x00\x03a\xe2\x00\x03\x61\xe4\x00": "null\n\"ab\"\nnull\n\"ad\"\nnull\n",
+	} {
+		if o := hosts.decode("kryo5", nil, []byte(data)); o.err != nil || string(o.json) != want {
+			t.Errorf("%q with the setting: %q, %v", data, o.json, o.err)
+		}
+		if o := hosts.decode("", nil, []byte(data)); string(o.json) != want && (len(o.json) > 0 || !strings.Contains(fmt.Sprint(o.err), "kryo5")) {
+			t.Errorf("%q without it: %q, %v", data, o.json, o.err)
+		}
+	}
+}

@@ -135,6 +135,8 @@ type Classes struct {
 	*plans
 	id  uint64
 	own *typeSet // which does not change, and is replaced under the Binder's lock
+	// frozen tells that they neither learn nor answer for now: see [Direct.setFrozen].
+	frozen bool
 }
 
 // ForReading returns the classes of a stream that is read.
@@ -160,6 +162,9 @@ func (c *Classes) ID() uint64 { return c.id }
 
 // Lookup implements sdk.Classes.
 func (c *Classes) Lookup(name string) (*value.Class, error) {
+	if c.frozen {
+		return nil, errOnlyTokens
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.lookup(name)
@@ -180,6 +185,9 @@ func (c *Classes) Seal() {
 func (c *Classes) learn(t reflect.Type) error {
 	if !c.Learns() {
 		return nil
+	}
+	if c.frozen {
+		return errOnlyTokens
 	}
 	if next, ok := c.own.after.Load(t); ok {
 		c.become(next.(*typeSet))

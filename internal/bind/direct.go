@@ -35,6 +35,8 @@ const (
 	stepSize = timeSize + 1
 	// maxDetours is the number past which the tokens of a whole value cost less than those of its parts.
 	maxDetours = 4
+	// maxSteps bounds the memory of a stream, in which a type within itself is unrolled.
+	maxSteps = 512
 	// A miss after minStreak values is taken for an exception. Others double the back-off.
 	minStreak, maxBackOff = 16, 256
 )
@@ -57,10 +59,12 @@ func (d *Direct) Write(v reflect.Value) (data []byte, ok bool) {
 		return nil, false
 	}
 	plan := d.root.find(v)
+	d.setFrozen(true)
 	if plan == nil {
 		plan = d.addHeld(&d.root, v.Type())
 	}
 	if plan.steps == nil {
+		d.setFrozen(false)
 		return nil, false
 	}
 	d.left, d.detours = d.e.columnRecordSize, 0
@@ -70,6 +74,7 @@ func (d *Direct) Write(v reflect.Value) (data []byte, ok bool) {
 	} else {
 		d.encoder.Cancel()
 	}
+	d.setFrozen(false)
 	if len(d.e.seen.values) > 0 {
 		d.e.endRecord()
 	}
@@ -81,6 +86,20 @@ func (d *Direct) Write(v reflect.Value) (data []byte, ok bool) {
 		d.miss()
 	}
 	return data, ok
+}
+
+// setFrozen keeps a stream that goes on from learning a type, or telling what it has learnt, within a
+// value. Its tokens bring all of a value's types before the serializer asks for any.
+func (d *Direct) setFrozen(frozen bool) {
+	if !d.sealed && d.e.plans.Learns() {
+		d.e.plans.frozen = frozen
+	}
+}
+
+// Abandon drops all that is left of a value whose Write has panicked. The Direct is not used again.
+func (d *Direct) Abandon() {
+	d.e.endRecord()
+	d.e.Restart()
 }
 
 func (d *Direct) miss() {
@@ -129,10 +148,9 @@ func (d *Direct) run(steps []directStep, base mem.Address) bool {
 		switch s.action {
 		case directString:
 			text := *mem.At[string](at)
-			if !d.take(len(text)) {
+			if !d.take(len(text)) || !s.String(text) {
 				return false
 			}
-			s.String(text)
 		case directOpen:
 			s.Open(len(s.Places))
 		case direct64:
@@ -162,8 +180,9 @@ func (*Direct) narrowed(s *directStep, at mem.Address) bool {
 	return n == int64(int32(n))
 }
 
-func (*Direct) unsigned(s *directStep, at mem.Address) bool {
-	n := unsignedAt(at, s.stride)
+// bits writes an unsigned number, a Char or a Float, none of which has a sign to extend.
+func (*Direct) bits(s *directStep, at mem.Address) bool {
+	n := unsignedAt(at, s.size)
 	s.Primitive(n)
 	return n <= math.MaxInt64
 }
@@ -187,7 +206,7 @@ func (d *Direct) pointer(s *directStep, at mem.Address) bool {
 		s.at.place.Null()
 		return s.nullable
 	}
-	return (s.plan == nil || d.e.isFirstUse(identity{address: to, plan: s.plan})) && d.run(d.stepsOf(&s.parts[0]), to)
+	return (s.identity == nil || d.e.isFirstUse(identity{address: to, plan: s.identity})) && d.run(d.stepsOf(&s.parts[0]), to)
 }
 
 func (d *Direct) slice(s *directStep, at mem.Address) bool {
@@ -196,7 +215,7 @@ func (d *Direct) slice(s *directStep, at mem.Address) bool {
 		s.at.place.Null()
 		return true
 	}
-	return (slice.Len == 0 || d.e.isFirstUse(identity{slice.Elements, slice.Len, s.plan})) && d.elements(s, slice.Elements, slice.Len)
+	return (slice.Len == 0 || d.e.isFirstUse(identity{slice.Elements, slice.Len, s.identity})) && d.elements(s, slice.Elements, slice.Len)
 }
 
 func (d *Direct) array(s *directStep, at mem.Address) bool { return d.elements(s, at, s.length) }
@@ -206,7 +225,7 @@ func (d *Direct) elements(s *directStep, first mem.Address, n int) bool {
 		return false
 	}
 	if s.parts == nil {
-		size := n * int(s.stride)
+		size := n * int(s.size)
 		if !d.take(size) {
 			return false
 		}
@@ -215,7 +234,7 @@ func (d *Direct) elements(s *directStep, first mem.Address, n int) bool {
 	}
 	s.Open(n)
 	for i := range uintptr(n) {
-		if !d.run(d.stepsOf(&s.parts[0]), first.Add(i*s.stride)) {
+		if !d.run(d.stepsOf(&s.parts[0]), first.Add(i*s.size)) {
 			return false
 		}
 	}
@@ -230,7 +249,7 @@ func (d *Direct) entries(s *directStep, at mem.Address) bool {
 	}
 	m, v := s.entries, s.view.At(at)
 	n := v.Len()
-	if n*stepSize > d.left || !d.e.isFirstUse(identity{address: to, plan: s.plan}) {
+	if n*stepSize > d.left || !d.e.isFirstUse(identity{address: to, plan: s.identity}) {
 		return false
 	}
 	entries := d.e.entriesFor(m, n)
@@ -273,10 +292,9 @@ func (d *Direct) marshaled(s *directStep, at mem.Address) bool {
 	case err != nil || !d.take(len(data)):
 		return false
 	case s.marshaled.Form == marshaling.Text:
-		s.String(mem.String(data))
-	default:
-		s.Array(data)
+		return s.String(mem.String(data))
 	}
+	s.Array(data)
 	return true
 }
 
@@ -288,7 +306,7 @@ func (d *Direct) viaTokens(s *directStep, at mem.Address) bool {
 	}
 	e := d.e
 	d.InUserCode = true
-	f := e.try(s.plan, s.view.At(at), d.left)
+	f := e.try(s.tokens, s.view.At(at), d.left)
 	d.InUserCode = false
 	ok := f == nil && d.keepsClasses() && d.take(e.w.Len())
 	if ok {

@@ -46,10 +46,12 @@ type directStep struct {
 	write func(d *Direct, s *directStep, at mem.Address) bool
 
 	parts  []directPlan // what is pointed to, the elements, or the keys and the values
-	stride uintptr      // of the elements
+	size   uintptr      // of a number, or of an element
 	length int          // of an array
-	// plan is the identity of a pointer, slice or map, if it has one, or the putter of tokens.
-	plan      *putter
+	// identity is that of a pointer, slice or map, if it has one.
+	identity *putter
+	// tokens writes the value if nothing else does.
+	tokens    *putter
 	entries   *mapWriter
 	held      *heldPlans
 	marshaled *marshaledWriter
@@ -103,14 +105,14 @@ func (d *Direct) compile(p *directPlan) { d.add(p, p.plan, p.at) }
 func (d *Direct) add(to *directPlan, plan *putter, at site) {
 	if !d.addShortcut(to, plan, at) {
 		s := at.call((*Direct).viaTokens)
-		s.plan = plan
-		to.addIf(true, &s)
+		s.tokens = plan
+		to.steps = append(to.steps, s)
 	}
 }
 
 func (d *Direct) addShortcut(to *directPlan, plan *putter, at site) bool {
 	d.steps++
-	return plan.shortcut != nil && d.steps <= value.MaxColumns && plan.shortcut.addDirect(d, to, at)
+	return plan.shortcut != nil && d.steps <= maxSteps && plan.shortcut.addDirect(d, to, at)
 }
 
 // heldPlans has the plans for the Go types that the root, or an interface at one site, has held.
@@ -148,16 +150,11 @@ func (d *Direct) addHeld(h *heldPlans, t reflect.Type) *heldPlan {
 	if len(h.plans) == maxHeld {
 		return onlyTokens
 	}
-	var plan *putter
-	var root *rootPlan
-	var f *failure
-	if h.holder != nil {
-		plan, f = d.e.plans.putterFor(t, h.holder.declared, d.e.w.Order())
-	} else if root, f = d.e.plans.rootPlanFor(t, d.e.w.Order()); f == nil {
-		plan = root.putter
-	}
-	if f != nil || d.e.learn(t) != nil {
-		return onlyTokens // for now: the class path may fail only for a while
+	d.InUserCode = true // a type's methods name its class
+	plan, root, f := d.putterOf(h, t)
+	d.InUserCode = false
+	if f != nil {
+		return onlyTokens // for now: those may teach the stream the type
 	}
 	held := &heldPlan{goType: mem.OfType(t), readsOnly: plan.readsOnly}
 	h.plans = append(h.plans, held)
@@ -171,6 +168,20 @@ func (d *Direct) addHeld(h *heldPlans, t reflect.Type) *heldPlan {
 	return held
 }
 
+// putterOf returns the plan for a held type, and that again as a root's if it is one.
+func (d *Direct) putterOf(h *heldPlans, t reflect.Type) (plan *putter, root *rootPlan, f *failure) {
+	e := d.e
+	if h.holder != nil {
+		plan, f = e.plans.putterFor(t, h.holder.declared, e.w.Order())
+	} else if root, f = e.plans.rootPlanFor(t, e.w.Order()); f == nil {
+		plan = root.putter
+	}
+	if f == nil && plan.kind == value.Invalid {
+		f = e.learn(t)
+	}
+	return plan, root, f
+}
+
 func (w scalarWriter) addDirect(_ *Direct, to *directPlan, at site) bool {
 	k, size := value.Kind(w), int(at.goType.Size())
 	var s directStep
@@ -178,7 +189,7 @@ func (w scalarWriter) addDirect(_ *Direct, to *directPlan, at site) bool {
 	case k == value.String:
 		s = at.step(directString)
 	case k == value.Float || k == value.Char || k == value.Long && isUnsigned(at.goType.Kind()):
-		s = at.call((*Direct).unsigned)
+		s = at.call((*Direct).bits)
 	case k == value.Int && size == 8:
 		s = at.call((*Direct).narrowed)
 	case k == value.Short:
@@ -188,7 +199,7 @@ func (w scalarWriter) addDirect(_ *Direct, to *directPlan, at site) bool {
 	default:
 		return false
 	}
-	s.stride, s.Emitter = at.goType.Size(), at.place.Emitter(value.Head{Kind: k})
+	s.size, s.Emitter = at.goType.Size(), at.place.Emitter(value.Head{Kind: k})
 	return to.addIf(k == value.String && s.String != nil || k != value.String && s.Primitive != nil, &s)
 }
 
@@ -231,33 +242,35 @@ func (p *pointerWriter) addDirect(_ *Direct, to *directPlan, at site) bool {
 	s := at.call((*Direct).pointer)
 	s.nullable, s.parts = !p.as.IsPrimitive(), []directPlan{{plan: p.elem, at: site{at.goType.Elem(), 0, at.place, at.depth}}}
 	if p.tracked {
-		s.plan = p.identity
+		s.identity = p.identity
 	}
 	return to.addIf(p.elem.shortcut != nil && (!p.tracked || p.identity != nil), &s)
 }
 
 func (h *dynamic) addDirect(_ *Direct, to *directPlan, at site) bool {
 	s := at.call((*Direct).dynamic)
-	s.nullable, s.plan, s.held = !h.declared.IsPrimitive(), &putter{put: h.put}, &heldPlans{at: at, holder: h}
-	return to.addIf(true, &s)
+	s.nullable, s.tokens, s.held = !h.declared.IsPrimitive(), &putter{put: h.put}, &heldPlans{at: at, holder: h}
+	to.steps = append(to.steps, s)
+	return true
 }
 
 func (l *listWriter) addDirect(_ *Direct, to *directPlan, at site) bool {
 	s, elem := at.call((*Direct).slice), at.goType.Elem()
-	s.plan, s.stride = l.plan, elem.Size()
+	s.identity, s.size = l.plan, elem.Size()
 	if at.goType.Kind() == reflect.Array {
 		s.write, s.length = (*Direct).array, at.goType.Len()
 	}
 	if l.kind != value.Invalid {
 		s.Emitter = at.place.Emitter(value.Head{Kind: value.Array, Elem: l.kind})
-		isImage := l.image || l.elem.kind == l.kind && int(s.stride) == l.kind.Width()
+		isImage := l.image || l.elem.kind == l.kind && int(s.size) == l.kind.Width()
 		return to.addIf(s.Array != nil && isImage && mem.LittleEndian, &s)
 	}
 	if l.rules.object.ChecksKeys() || l.elem.shortcut == nil || !s.open(value.Seq, l.class, 1) {
 		return false
 	}
 	s.parts = []directPlan{{plan: l.elem, at: s.within(0, elem, 0)}}
-	return to.addIf(true, &s)
+	to.steps = append(to.steps, s)
+	return true
 }
 
 func (m *mapWriter) addDirect(_ *Direct, to *directPlan, at site) bool {
@@ -272,8 +285,9 @@ func (m *mapWriter) addDirect(_ *Direct, to *directPlan, at site) bool {
 	for i, t := range []reflect.Type{at.goType.Key(), at.goType.Elem()}[:len(parts)] {
 		parts[i].at = s.within(i, t, 0)
 	}
-	s.plan, s.entries, s.parts = m.plan, m, parts
-	return to.addIf(true, &s)
+	s.identity, s.entries, s.parts = m.plan, m, parts
+	to.steps = append(to.steps, s)
+	return true
 }
 
 func (*optionWriter) addDirect(*Direct, *directPlan, site) bool { return false }

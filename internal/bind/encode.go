@@ -198,11 +198,11 @@ func (e *Encoding) put(plan *putter, v reflect.Value) *failure {
 	return e.checkSize()
 }
 
-// errNoColumn ends a try at what no column holds.
-var errNoColumn = errors.New("the value has no place in a column")
+// errOnlyTokens ends a shortcut at what only the tokens of the whole record can hold.
+var errOnlyTokens = errors.New("the value is to come as tokens")
 
-// try is put for a value that is meant for a column, and may take size bytes. It gives up
-// early on a large one, and runs none of the user's code, which is to run once.
+// try is put for a part of a shortcut, which may take size bytes. It gives up early
+// on a large one, and before any WriteExternal, which is to run once.
 func (e *Encoding) try(plan *putter, v reflect.Value, size int) *failure {
 	recordSize, arrayLength, maxDepth := e.recordSize.Max, e.arrayLength.Max, e.maxDepth.Max
 	e.trying, e.recordSize.Max, e.arrayLength.Max, e.maxDepth.Max = true, size, size, 2*value.MaxColumnDepth
@@ -349,7 +349,7 @@ func (e *Encoding) seenBefore(v reflect.Value, id identity) (done bool, f *failu
 	t := &e.seen
 	if pos, ok := t.find(id); ok {
 		if e.trying {
-			return true, fail(errNoColumn)
+			return true, fail(errOnlyTokens)
 		}
 		if pos == e.w.Pos() {
 			return true, failf("%v holds nothing but itself", v.Type())

@@ -15,7 +15,7 @@ type selfWriter struct {
 
 func (s *selfWriter) put(e *Encoding, v reflect.Value) *failure {
 	if e.trying {
-		return fail(errNoColumn)
+		return fail(errOnlyTokens)
 	}
 	self, f := selfOf(v)
 	if f != nil {

@@ -135,7 +135,8 @@ func (w *Writer) appendDirect(dst []byte, v reflect.Value, isLast bool) (_ []byt
 	defer func() {
 		if !done && !w.direct.InUserCode {
 			if cause := recover(); cause != nil {
-				done, err = true, w.encoder.Panicked(cause)
+				w.direct.Abandon()
+				w.direct, done, err = nil, true, w.encoder.Panicked(cause)
 			}
 		}
 	}()

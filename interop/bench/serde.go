@@ -41,16 +41,16 @@ func (s *source) profile(i int) profile {
 // counter is the least of structs, for which the cost of a call is all.
 type counter struct{ N int }
 
-// event has what the others lack.
-type event struct {
+// visit has what the others lack.
+type visit struct {
 	At     time.Time
 	From   netip.Addr
 	User   *string
 	Detail any
 }
 
-func (s *source) event(i int) event {
-	e := event{At: time.UnixMilli(epochMillis + int64(i)*13).UTC(), From: netip.AddrFrom4([4]byte{10, 0, byte(i >> 8), byte(i)}), Detail: s.price()}
+func (s *source) visit(i int) visit {
+	e := visit{At: time.UnixMilli(epochMillis + int64(i)*13).UTC(), From: netip.AddrFrom4([4]byte{10, 0, byte(i >> 8), byte(i)}), Detail: s.price()}
 	if s.IntN(4) > 0 {
 		e.User, e.Detail = new(s.customer()), s.word()
 	}
@@ -70,7 +70,7 @@ func (s *suite) serde(ctx context.Context) error {
 			timeValues(ctx, s, m, "3 fields", draw(count, from.triple)),
 			timeValues(ctx, s, m, "8 fields, tagged", draw(count, from.sale)),
 			timeValues(ctx, s, m, "slice, map and struct", draw(count, from.profile)),
-			timeValues(ctx, s, m, "time, marshaler, pointer and interface", draw(count, from.event)),
+			timeValues(ctx, s, m, "time, marshaler, pointer and interface", draw(count, from.visit)),
 		)
 	})
 }

@@ -3,9 +3,10 @@ package conformance
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"unicode/utf8"
 
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/value"
@@ -60,22 +61,18 @@ func (f *serializerDriver) writeEach(content []record, p *pieces) ([]byte, error
 	}
 	tokens := value.NewWriter(f.order)
 	if p != nil {
-		p.encoder, p.tokens, p.maxSize = encoder.(sdk.DirectEncoder), tokens, f.stream.Limits.ColumnRecordSize()
+		p.encoder, p.out, p.tokens, p.maxSize = encoder.(sdk.DirectEncoder), &out, tokens, f.stream.Limits.ColumnRecordSize()
 		p.root.place = p.encoder.Root()
 	}
 	for i := 0; i < len(content) && err == nil; i++ {
 		done := false
 		if p != nil && p.root.place != nil {
-			if p.cancels && p.begin(content[len(content)-1-i], 1+i%7) {
-				p.encoder.Cancel()
+			if p.cancels {
+				p.write(content[len(content)-1-i], 1+i%7)
 			}
-			var data []byte
 			const mixed = 5 // so that batches come in between
-			if i%mixed != mixed-1 && p.begin(content[i], -1) {
-				data, done = p.encoder.End()
-			}
-			if done {
-				out.data = append(out.data, data...)
+			if i%mixed != mixed-1 {
+				done = p.write(content[i], -1)
 			}
 			err = p.err
 		}
@@ -91,6 +88,7 @@ func (f *serializerDriver) writeEach(content []record, p *pieces) ([]byte, error
 type pieces struct {
 	cancels bool
 	encoder sdk.DirectEncoder
+	out     *sink
 	root    directPlace
 	maxSize int
 	tokens  *value.Writer
@@ -111,8 +109,9 @@ type directEmitter struct {
 	within []directPlace
 }
 
-// begin begins a value, and hands over that many of its pieces. It reports false if a host would not try it.
-func (p *pieces) begin(r record, count int) bool {
+// write reports whether the encoder has taken a record. Unless count is negative, it
+// cancels the record after at most that many pieces.
+func (p *pieces) write(r record, count int) bool {
 	start := p.tokens.Pos()
 	defer p.tokens.Truncate(start)
 	r.put(p.tokens)
@@ -125,7 +124,15 @@ func (p *pieces) begin(r record, count int) bool {
 	p.left = count
 	p.encoder.Begin()
 	p.value(&p.root, 0)
-	return true
+	if p.left >= 0 {
+		p.encoder.Cancel()
+		return false
+	}
+	data, ok := p.encoder.End()
+	if ok {
+		p.out.data = append(p.out.data, data...)
+	}
+	return ok
 }
 
 func (p *pieces) value(at *directPlace, depth int) {
@@ -156,7 +163,7 @@ func (p *pieces) emit(at *directPlace, depth int) bool {
 	case k.IsPrimitive():
 		return callWith(at.emitter(h).Primitive, p.r.Bits(k))
 	case k == value.String:
-		return callWith(at.emitter(h).String, string(p.r.StringBytes()))
+		return p.text(at.emitter(h).String, string(p.r.StringBytes()))
 	case k == value.Array:
 		elem, elements := p.r.Array()
 		return callWith(at.emitter(value.Head{Kind: k, Elem: elem}).Array, elements)
@@ -190,7 +197,7 @@ func (p *pieces) container(e *directEmitter, h value.Head, n, depth int) bool {
 	case e.Open == nil:
 		return false
 	case len(e.Places) != h.Parts:
-		p.err = errors.Join(p.err, fmt.Errorf("the emitter of a %v has %d places, not %d", h.Kind, len(e.Places), h.Parts))
+		p.err = fmt.Errorf("the emitter of a %v has %d places, not %d", h.Kind, len(e.Places), h.Parts)
 		return false
 	case h.Kind == value.Seq || h.Kind == value.Map:
 		e.Open(n)
@@ -202,6 +209,20 @@ func (p *pieces) container(e *directEmitter, h value.Head, n, depth int) bool {
 	}
 	if e.Close != nil && p.left != 0 {
 		e.Close()
+	}
+	return true
+}
+
+func (p *pieces) text(write func(string) bool, s string) bool {
+	if write == nil {
+		return false
+	}
+	isValid := utf8.ValidString(s)
+	if write(s) != isValid {
+		p.err = fmt.Errorf("the emitter of strings reports %t for %s", !isValid, clip(strconv.Quote(s)))
+	}
+	if !isValid {
+		p.left = 0
 	}
 	return true
 }

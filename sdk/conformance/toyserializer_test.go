@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/conformance"
@@ -173,11 +174,12 @@ func (s *toyStream) Cancel() {}
 
 func (s *toyStream) Emitter(h value.Head) (e sdk.Emitter) {
 	if h.Kind == value.String {
-		e.String = func(text string) {
+		e.String = func(text string) bool {
 			if s.fault == "cuts a string at NUL" {
 				text, _, _ = strings.Cut(text, "\x00")
 			}
 			s.pending = append(binary.BigEndian.AppendUint32(append(s.pending, byte(h.Kind)), uint32(len(text))), text...)
+			return utf8.ValidString(text) || s.fault == "takes any text"
 		}
 	}
 	return e
@@ -206,7 +208,8 @@ func TestOptionalInterfaces(t *testing.T) {
 		{"writes differences, and reads them past a restart", "linked/restart/decoder", "of a decoder that restarts"},
 		{"writes the kind of what it refuses", "linked/resume", "after refusing"},
 		{"cuts a string at NUL", "linked/direct", "other bytes than tokens"},
-		{"keeps what was cancelled", "linked/direct", "begun and cancelled"},
+		{"takes any text", "linked/direct", "reports true"},
+		{"keeps what was cancelled", "linked/direct", "other bytes than tokens"},
 		{"takes two steps", "linked/step", "must give one value"},
 		{"counts a cut value in its offset", "linked/step", "but Offset is"},
 	} {

@@ -54,14 +54,15 @@ func (o options) newSerializer(conf sdk.Conf) (sdk.Serializer, error) {
 	if err != nil {
 		return nil, err
 	}
+	const withoutSpark = "; Kryo without Spark is the serializer kryo4 or kryo5"
 	idSettings := fmt.Sprintf("%s, %s and %s", classesKey, registratorKey, sdk.SparkVersionKey)
 	c.Hints = graph.Hints{
 		Registry: fmt.Sprintf("the table of Spark %s with %d classes, %d of them from the configuration",
 			release.Version, c.Registry.Len(), added),
 		IDSettings: idSettings,
 		Corrupt: fmt.Sprintf("if the writer had other settings, try %s=%t, %s=%t or another %s than %s",
-			unsafeKey, !c.Unsafe, referencesKey, !c.References, sdk.SparkVersionKey, release.Version),
-		UnknownID: fmt.Sprintf("set %s as the writer had them, and check %s and %s", idSettings, unsafeKey, referencesKey),
+			unsafeKey, !c.Unsafe, referencesKey, !c.References, sdk.SparkVersionKey, release.Version) + withoutSpark,
+		UnknownID: fmt.Sprintf("set %s as the writer had them, and check %s and %s", idSettings, unsafeKey, referencesKey) + withoutSpark,
 
 		ReferencesKey: referencesKey, RequiredKey: requiredKey, ClassesKey: classesKey, RegistratorKey: registratorKey,
 	}

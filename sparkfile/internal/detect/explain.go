@@ -56,6 +56,8 @@ func (d *Detector) Explain(a Attempt) (hint string, misread bool) {
 		return "Other programs use this codec too: decompress prints the bytes beneath it.", true
 	case a.Choice.IsForeign && d.Source.IsUnnamed():
 		return "If Kryo did write it, say so with --block or --type, and give the job's settings. " + plainKryoHint, true
+	case a.Choice.IsSpill && a.Records == 0 && d.Source.IsUnnamed() && !d.HasSchema() && errors.Is(a.Err, sdk.ErrTruncated):
+		return "If Kryo wrote it, and its first value is null, say so with --block or --type. " + plainKryoHint, true
 	case a.Choice.IsKryo && d.Source.IsUnnamed():
 		return plainKryoHint, false
 	default:

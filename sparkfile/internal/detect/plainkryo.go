@@ -75,3 +75,9 @@ func (d *Detector) checkNotRegistered(plain *kryomode.Contender, c Content) erro
 func refuseMode(format string, args ...any) error {
 	return fault.At(sdk.ErrUnsupported, "serializer", fault.NoOffset, format, args...)
 }
+
+// isPlainKryo reports whether the settings say that Spark has not written the stream.
+func (d *Detector) isPlainKryo(ctx context.Context) bool {
+	configured, _, err := d.configured(ctx, nil)
+	return err == nil && spark.PlainKryoNamed(configured.Name) != nil
+}

@@ -67,7 +67,7 @@ func (d *Detector) chooseRows(ctx context.Context, c Content) (_ Choice, isRows 
 	if d.Source.Kind.Content != kind.Records || len(d.objectTypes()) > 0 {
 		return choice, false, nil
 	}
-	if d.isSpill(c.Head) {
+	if d.isSpill(c.Head) && (d.HasSchema() || !d.isPlainKryo(ctx)) {
 		choice.Serializer.Class, choice.IsSpill = spillWriter, true
 		if !d.HasSchema() {
 			choice.Assumptions = rowsWithoutSchema(c).Assumptions
@@ -131,8 +131,11 @@ func (d *Detector) isSpill(head []byte) bool {
 		return false
 	case binary.BigEndian.Uint32(head[RowPrefixSize:]) == 0: // as the null bits of a shuffle's row may be
 		return isNamed && !looksLikeRows(head)
+	case isWhole || records >= enoughRecords:
+		return true
 	default:
-		return isWhole || records >= enoughRecords || head[0] == 0 && (isNamed || !looksLikeRows(head))
+		// Kryo's null is a zero too, but what follows it seldom makes a size below 16 MiB.
+		return head[0] == 0 && (isNamed || !looksLikeRows(head) && (head[RowPrefixSize] == 0 || d.HasSchema()))
 	}
 }
 

@@ -63,7 +63,7 @@ const scannedClasses = 16
 // classSize is about the bytes of a class, and constantSize those of a constant without its name.
 const classSize, constantSize = 256, 48
 
-// cached keeps no class once the record has failed, since that may be for the class, which must fail again.
+// cached keeps nothing after a failure, so that a class which cannot be written fails each time.
 func (e *encoder) cached(key classKey, describe func() *value.Class) *class {
 	c := e.classes[key]
 	if c == nil {

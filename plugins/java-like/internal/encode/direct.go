@@ -84,11 +84,7 @@ func (p *place) Emitter(h value.Head) (emitter sdk.Emitter) {
 	case kind.IsPrimitive():
 		emitter.Primitive = func(bits uint64) { e.box(kind, canonical(kind, bits)) }
 	case kind == value.String:
-		emitter.String = func(s string) {
-			if !e.out.ValidText(s) {
-				e.fail(value.ErrMalformed)
-			}
-		}
+		emitter.String = e.out.ValidText
 	case kind == value.Array && h.Elem.IsPrimitive():
 		elem, width := h.Elem, h.Elem.Width()
 		emitter.Array = func(elements []byte) {

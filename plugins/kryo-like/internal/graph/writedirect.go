@@ -146,11 +146,9 @@ func (p *directPlace) single(h value.Head) (emitter sdk.Emitter) {
 			number(bits)
 		}
 	case kind == value.String && prefix.named == nil:
-		emitter.String = func(s string) {
+		emitter.String = func(s string) bool {
 			e.direct.objects += prefix.objects
-			if !out.ValidText(prefix.word, prefix.size, s) {
-				e.direct.refused = true
-			}
+			return out.ValidText(prefix.word, prefix.size, s)
 		}
 	case kind == value.Array && body == primitiveArray(h.Elem):
 		elem := h.Elem
