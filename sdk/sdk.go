@@ -100,9 +100,8 @@ type Stream struct {
 	// Columns is the number of top-level values in a record, if batches may hold whole
 	// records as columns: 1, or 2 for keys and values. If it is 0 they hold only tokens.
 	Columns int
-	// ColumnBatchSize is the size of the batches of columns that a linked decoder is asked for,
-	// if that is not 0. A decoder may ignore it.
-	ColumnBatchSize int
+	// BatchSize asks a linked decoder for batches of about that size, unless it is 0. A decoder may ignore it.
+	BatchSize int
 	// Ready tells that a decoder's source never waits, as a file does not. The decoder
 	// may then read on though it has values in hand.
 	Ready bool

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
+	"os"
 	"reflect"
 	"strings"
 
@@ -133,6 +135,23 @@ func (r *stickyReader) NeverWaits() bool {
 		return true
 	}
 	return false
+}
+
+// BytesAtHand lets the serializer read on to what is the end for now.
+func (r *stickyReader) BytesAtHand() int {
+	switch source := r.source.(type) {
+	case *bytes.Buffer:
+		return source.Len()
+	case *os.File:
+		info, err := source.Stat()
+		if err != nil || !info.Mode().IsRegular() {
+			return 0
+		}
+		if offset, err := source.Seek(0, io.SeekCurrent); err == nil {
+			return int(min(max(info.Size()-offset, 0), math.MaxInt32/2))
+		}
+	}
+	return 0
 }
 
 func (r *stickyReader) Read(p []byte) (n int, err error) {

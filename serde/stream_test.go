@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -257,19 +259,29 @@ func TestWhatFollowsALongRunOfOneType(t *testing.T) {
 	})
 }
 
-func TestABufferMayBeWrittenAndReadInTurn(t *testing.T) {
+func TestABufferOrAFileMayBeWrittenAndReadInTurn(t *testing.T) {
 	eachSerializer(t, func(t *testing.T, s serde.Option) {
 		var buffer bytes.Buffer
-		e, d := serde.NewEncoder(&buffer, s), serde.NewDecoder(&buffer, s)
-		for _, count := range []int{1, 1, 98, 100, 1000, 1} {
+		path := filepath.Join(t.TempDir(), "values")
+		written, err := os.Create(path)
+		check(t, err)
+		defer written.Close()
+		read, err := os.Open(path)
+		check(t, err)
+		defer read.Close()
+		e := serde.NewEncoder(io.MultiWriter(&buffer, written), s)
+		decoders := []*serde.Decoder{serde.NewDecoder(&buffer, s), serde.NewDecoder(read, s)}
+		for _, count := range []int{1, 1, 98, 100, 12_345, 1} {
 			for i := range count {
 				check(t, e.Encode(item{Count: int32(i)}))
 			}
-			for i := range count {
-				equal(t, item{Count: int32(i)}, decode[item](t, d))
+			for i := range 2 * count {
+				equal(t, int32(i/2), decode[item](t, decoders[i%2]).Count)
 			}
 		}
-		endsCleanly(t, d)
+		for _, d := range decoders {
+			endsCleanly(t, d)
+		}
 	})
 }
 

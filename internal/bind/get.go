@@ -3,6 +3,7 @@ package bind
 import (
 	"reflect"
 
+	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -120,7 +121,7 @@ func (c *compiler) getPointer(plan *getter, t reflect.Type) (getFunc, *failure) 
 			return f
 		}
 		p := reflect.New(elemType)
-		v.Set(p)
+		*mem.At[mem.Address](mem.AddressOf(v)) = mem.Pointee(p)
 		if tracked {
 			if f := d.remember(d.r.Pos(), plan, p); f != nil {
 				return f

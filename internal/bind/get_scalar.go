@@ -13,6 +13,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/blockserde/blockserde/host/jvm"
+	"github.com/blockserde/blockserde/internal/mem"
 	"github.com/blockserde/blockserde/sdk/value"
 )
 
@@ -195,7 +196,8 @@ func (g *getter) getTime(d *Decoding, v reflect.Value) *failure {
 		if seconds < -maxSeconds || seconds > maxSeconds {
 			return failf("the second %d does not fit time.Time", seconds)
 		}
-		return set(v, time.Unix(seconds, int64(nanos)).UTC())
+		*mem.At[time.Time](mem.AddressOf(v)) = time.Unix(seconds, int64(nanos)).UTC()
+		return nil
 	case value.Date:
 		days := d.r.Date()
 		if days < -maxSeconds/secondsPerDay || days > maxSeconds/secondsPerDay {

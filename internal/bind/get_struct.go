@@ -29,7 +29,9 @@ type structReader struct {
 // structTarget is where one value of a struct's token goes.
 type structTarget struct {
 	*getter
+	// index leads to a parent that reads itself. A field has a view and an offset instead.
 	index  []int
+	view   *mem.View
 	offset uintptr
 	leaf   value.Kind // that is read by address, if any
 	step   string     // of a path
@@ -61,7 +63,7 @@ func (c *compiler) getStruct(plan *getter, t reflect.Type) (getFunc, *failure) {
 				return nil, f.atField(m.goName)
 			}
 			_, offset := fieldOf(t, m.index)
-			s.fields[m] = structTarget{getter: field, index: m.index, offset: offset, leaf: field.leaf, step: "." + m.goName}
+			s.fields[m] = structTarget{getter: field, view: new(mem.ViewOf(m.goType)), offset: offset, leaf: field.leaf, step: "." + m.goName}
 			s.positional = append(s.positional, s.fields[m])
 			if m.embedded && m.goType.Kind() == reflect.Pointer && c.category(m.goType.Elem()) == catStruct {
 				for _, inner := range c.structure(m.goType.Elem()).elements() {
@@ -105,7 +107,12 @@ func (s *structReader) get(d *Decoding, v reflect.Value) (f *failure) {
 			d.r.Take(k)
 		case complete || target.dataOf == nil:
 			outer := s.enterField(d, target)
-			f := target.get(d, fieldAt(v, target.index))
+			var f *failure
+			if target.view != nil {
+				f = target.get(d, target.view.At(base.Add(target.offset)))
+			} else {
+				f = target.get(d, fieldAt(v, target.index))
+			}
 			d.signs = outer
 			if f != nil {
 				return f.at(target.step)

@@ -86,7 +86,7 @@ func (m *marshaler) compare(elements reflect.Value) func(i, j int) int {
 
 // getMarshaled reads the marshaler's form, and leaves any other to the getter of t's kind.
 func (c *compiler) getMarshaled(m *marshaler, t reflect.Type, byKind getFunc) getFunc {
-	reads := m.Reads(t)
+	reads, pointers := m.Reads(t), mem.PointersTo(t)
 	return func(d *Decoding, v reflect.Value) *failure {
 		data, ok := m.read(d)
 		switch {
@@ -98,7 +98,7 @@ func (c *compiler) getMarshaled(m *marshaler, t reflect.Type, byKind getFunc) ge
 			v.Set(reflect.MakeMap(t))
 		}
 		// The method may keep or change the bytes, whatever its contract says.
-		if err := m.Unmarshal(v.Addr().Interface(), d.clone(data)); err != nil {
+		if err := m.Unmarshal(pointers.To(mem.AddressOf(v)), d.clone(data)); err != nil {
 			return failf("%v.Unmarshal%s: %w", t, m.Form, err)
 		}
 		return nil

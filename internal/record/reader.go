@@ -39,16 +39,16 @@ type gathered struct {
 	next, end int
 }
 
-// columnBatchSize is small since a caller may stop at the last value. The stream then
-// never ends, and its columns are garbage and not the next stream's.
-const columnBatchSize = 8 << 10
+// batchSize is small since a caller may stop at the last value. The stream then
+// never ends, and its batches are garbage and not the next stream's.
+const batchSize = 8 << 10
 
 // NewReader starts a stream. The serializer learns layouts from the binder's roots, and none from the targets.
 func NewReader(format *Format, binder *bind.Binder, source io.Reader) *Reader {
 	r := &Reader{history: format.Limits.Share(), neverWaits: stage.NeverWaits(source)}
 	r.cursor.Batches, r.decoding = r, binder.NewDecoding(&r.cursor.Tokens, format.Limits)
 	job := stage.Job{Serializer: format.Serializer, Stream: format.stream(binder, binder.ForReading())}
-	job.Stream.Columns, job.Stream.ColumnBatchSize = ColumnsOf(job, 1), columnBatchSize
+	job.Stream.Columns, job.Stream.BatchSize = ColumnsOf(job, 1), batchSize
 	r.stream, r.err = stage.Decode(context.Background(), job, source)
 	return r
 }

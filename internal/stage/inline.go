@@ -144,6 +144,9 @@ type Input struct {
 // NeverWaits is for [NeverWaits].
 func (in *Input) NeverWaits() bool { return in.Rest == nil || NeverWaits(in.Rest) }
 
+// BytesAtHand is for [format.BytesAtHand].
+func (in *Input) BytesAtHand() int { return len(in.First) + format.BytesAtHand(in.Rest) }
+
 func (in *Input) Read(p []byte) (n int, err error) {
 	switch {
 	case len(in.First) > 0:

@@ -52,6 +52,9 @@ func (t *layerIO) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// BytesAtHand is for [format.BytesAtHand].
+func (t *layerIO) BytesAtHand() int { return format.BytesAtHand(t.source) }
+
 // noteInput records that the source has shown its next n bytes, and then err.
 func (t *layerIO) noteInput(n int, err error) {
 	t.usage.In += int64(max(n-t.peeked, 0))

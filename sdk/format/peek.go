@@ -39,12 +39,20 @@ func (p *inPlace) discard(n int) {
 }
 
 // Available returns the number of bytes that [Buffer.Fill] can give without waiting:
-// those in the window, and those that a [Peeker] holds beyond it.
+// those in the window, and those that the source is known to hold beyond it.
 func (b *Buffer) Available() int {
 	if b.source == nil {
-		return b.Buffered()
+		return b.Buffered() + BytesAtHand(b.reader)
 	}
 	return b.Buffered() + b.source.Buffered() - b.peeked
+}
+
+// BytesAtHand returns the number of bytes that r gives without waiting, if it has a method BytesAtHand that tells, and else 0.
+func BytesAtHand(r io.Reader) int {
+	if counted, ok := r.(interface{ BytesAtHand() int }); ok {
+		return counted.BytesAtHand()
+	}
+	return 0
 }
 
 // peek brings more of the source into the window, on the way to n bytes after Pos.

@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/blockserde/blockserde/plugins/java-like/internal/wire"
@@ -20,11 +19,10 @@ var errMiss = errors.New("the scope does not fit the columns")
 // No value weighs less than a byte.
 type gatherer struct {
 	// columns is nil in a stream that has only tokens.
-	columns   *value.ColumnWriter
-	compiled  table
-	reader    value.Reader // of the tokens of a value that the table leaves to the general path
-	ready     bool         // the source never waits
-	batchSize int
+	columns  *value.ColumnWriter
+	compiled table
+	reader   value.Reader // of the tokens of a value that the table leaves to the general path
+	ready    bool         // the source never waits
 
 	// turn tells which root the next top-level value belongs to.
 	turn int
@@ -43,7 +41,6 @@ func (d *decoder) startColumns(s sdk.Stream) {
 	// The graph takes up to 48 bytes for one of the stream.
 	const graphBytes = 64
 	d.ready, d.recordLimit = s.Ready, int64(s.Limits.ColumnRecordSize())
-	d.batchSize = cmp.Or(s.ColumnBatchSize, value.ColumnBatchSize)
 	d.scopeLimit = int64(min(maxScopeWeight, s.Limits.Share().Max/graphBytes))
 	if s.Columns > 0 && !s.Exact && d.recordLimit > 0 {
 		d.columns = value.NewColumnWriter(d.out, make([]value.Column, s.Columns))
@@ -78,7 +75,7 @@ func (d *decoder) gatherBatch() {
 
 func (d *decoder) isFull() bool {
 	return d.batchWeight >= maxScopeWeight ||
-		d.batchWeight >= int64(d.batchSize) && d.columns.Batch().Size() >= d.batchSize
+		d.batchWeight >= int64(d.columnBatchSize) && d.columns.Batch().Size() >= d.columnBatchSize
 }
 
 // gatherScope appends one scope, or as many as it takes to end with a whole record.

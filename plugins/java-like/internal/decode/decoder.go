@@ -5,10 +5,11 @@
 //
 // Where a stream takes columns, whole scopes go there (columns.go), by a table that is
 // compiled as their classes are met (table.go, run.go). In any other scope, a record
-// without custom data goes straight from bytes to tokens (direct.go).
+// without custom data, times apart, goes straight from bytes to tokens (direct.go).
 package decode
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -34,6 +35,8 @@ type decoder struct {
 	exact  bool
 	single bool // the stream is one value
 	err    error
+
+	batchSize, columnBatchSize int
 
 	scope uint64 // counts the scopes, from 1
 
@@ -94,6 +97,7 @@ func New(r io.Reader, s sdk.Stream) sdk.Decoder {
 	d := decoders.Get().(*decoder)
 	d.in, d.out, d.limits, d.exact = format.NewBuffer(r), value.NewWriter(value.PrimitivesFirst), s.Limits, s.Exact
 	d.classes, d.single = s.Classes, s.Single
+	d.batchSize, d.columnBatchSize = cmp.Or(s.BatchSize, value.BatchSize), cmp.Or(s.BatchSize, value.ColumnBatchSize)
 	d.keepFor(s.Classes)
 	d.scope = 1
 	d.startColumns(s)
@@ -117,7 +121,7 @@ func (d *decoder) batch() (value.Batch, error) {
 	if d.hasColumns() {
 		d.columns.Reset()
 	}
-	for d.hasValues = false; d.err == nil && d.out.Len() < value.BatchSize; {
+	for d.hasValues = false; d.err == nil && d.out.Len() < d.batchSize; {
 		if d.wantsColumns() {
 			if d.hasValues {
 				break
@@ -259,6 +263,15 @@ func (d *decoder) number(n int) uint64 {
 	return bigEndian(d.take(n))
 }
 
+// byte is number for one byte, at a third of the cost.
+func (d *decoder) byte() byte {
+	if pos := d.in.Pos; uint(pos) < uint(len(d.in.Data)) {
+		d.in.Pos++
+		return d.in.Data[pos]
+	}
+	return byte(d.number(1))
+}
+
 func bigEndian(b []byte) (n uint64) {
 	switch len(b) {
 	case 8:
@@ -316,7 +329,7 @@ func (d *decoder) header() {
 		i = len(d.take(len(wire.Header)))
 	}
 	for ; i < len(wire.Header); i++ {
-		if b := byte(d.number(1)); b != wire.Header[i] {
+		if b := d.byte(); b != wire.Header[i] {
 			d.corrupt(i+1, "not a Java object stream, which starts with %x", wire.Header)
 		}
 	}

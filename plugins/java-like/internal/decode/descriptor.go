@@ -31,7 +31,7 @@ type descriptorSyntax struct {
 // descriptor reads a class descriptor, a reference to one, or null.
 func (d *decoder) descriptor() (item, *layout) {
 	var it item
-	switch tag := byte(d.number(1)); tag {
+	switch tag := d.byte(); tag {
 	case wire.Null:
 		return item{kind: null}, nil
 	case wire.Reference:
@@ -195,7 +195,7 @@ func (d *decoder) fields() []item {
 }
 
 func (d *decoder) fieldType() (it item) {
-	switch tag := byte(d.number(1)); tag {
+	switch tag := d.byte(); tag {
 	case wire.Reference:
 		it = d.reference()
 	case wire.String, wire.LongString:

@@ -6,7 +6,7 @@ import (
 )
 
 // direct turns a value straight into tokens, and reports whether it could: its
-// classes must be known already, and none may have custom data. A stream of one value is let off both.
+// classes must be known already, and none but a time may have custom data. A stream of one value is let off both.
 // It serves where columns cannot: in a single value, and in a scope too long to be taken back.
 func (d *decoder) direct() bool {
 	if !d.need(1) {
@@ -24,7 +24,7 @@ func (d *decoder) direct() bool {
 		case tag == wire.Object && l.isDirect:
 			return d.directObject(l)
 		case tag == wire.Object:
-			return d.single && d.directCustom(l)
+			return d.directCustom(l)
 		default:
 			return d.directArray(l)
 		}
@@ -103,7 +103,7 @@ func (d *decoder) directObject(l *layout) bool {
 	switch l.form {
 	case tupleForm:
 		for ; len(kinds) > len(l.slots); kinds = kinds[1:] {
-			if kinds[0] != value.Object || byte(d.number(1)) != wire.Null {
+			if kinds[0] != value.Object || d.byte() != wire.Null {
 				return false
 			}
 		}
@@ -125,12 +125,12 @@ func (d *decoder) directObject(l *layout) bool {
 	return d.err == nil
 }
 
-// directCustom reads the commonest objects with custom data. Their nodes keep no content, which
-// only a stream of one value can do without: a later record might wrap them.
+// directCustom reads the commonest objects with custom data. Their nodes keep no content, which for
+// a collection only a stream of one value can do without: a later record might wrap it.
 func (d *decoder) directCustom(l *layout) bool {
 	switch {
 	case l.frame != nil:
-		return d.directFramed(l)
+		return d.single && d.directFramed(l)
 	case l.class.Name == wire.TimeProxy && l.class.Is(value.Externalizable):
 		d.define(objectNode, l)
 		data := d.onlyBlock()

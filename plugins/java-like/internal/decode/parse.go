@@ -39,7 +39,7 @@ func (d *decoder) parseTop() item {
 
 // parse reads what writeObject writes.
 func (d *decoder) parse() (it item) {
-	switch tag := byte(d.number(1)); tag {
+	switch tag := d.byte(); tag {
 	case wire.Null:
 		return item{kind: null}
 	case wire.Reference:
@@ -124,11 +124,11 @@ func (d *decoder) unmodified(modified []byte) []byte {
 func (d *decoder) newBlock() item {
 	it := item{kind: block}
 	var size int
-	if byte(d.number(1)) == wire.LongBlock {
+	if d.byte() == wire.LongBlock {
 		it.primitive = longForm
 		size = d.length(4)
 	} else {
-		size = int(d.number(1))
+		size = int(d.byte())
 	}
 	if d.need(size) {
 		it.bits, it.size = d.keep(d.take(size)), uint32(size)
@@ -239,7 +239,7 @@ func (d *decoder) elements(it item, l *layout) {
 }
 
 func (d *decoder) constant(l *layout) {
-	tag := byte(d.number(1))
+	tag := d.byte()
 	if !l.class.Is(value.IsEnum) || tag != wire.String && tag != wire.LongString {
 		d.corrupt(1, "expected a constant of an enum %.200q", l.class.Name)
 		return

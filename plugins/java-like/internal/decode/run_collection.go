@@ -43,7 +43,7 @@ func (d *decoder) runCollection(s *step) outcome {
 
 // startArray reads up to the length of an array of objects, and reports whether one comes next.
 func (d *decoder) startArray() bool {
-	if byte(d.number(1)) != wire.Array {
+	if d.byte() != wire.Array {
 		return false
 	}
 	_, l := d.descriptor()

@@ -7,10 +7,10 @@ import (
 
 // onlyBlock reads custom data that is one short block. The cursor is short if it is anything else.
 func (d *decoder) onlyBlock() cursor {
-	if byte(d.number(1)) != wire.Block {
+	if d.byte() != wire.Block {
 		return cursor{short: true}
 	}
-	size := int(d.number(1))
+	size := int(d.byte())
 	if !d.need(size + 1) {
 		return cursor{short: true}
 	}
