@@ -334,7 +334,7 @@ func TestDirectWritingHasTheResultsOfTokens(t *testing.T) {
 }
 
 // outliers are past the bounds of direct writing, or fail only once it has begun.
-func outliers() (values []any) {
+func outliers() (streams [][]any) {
 	type binary struct{ L, R *binary }
 	var grow func(depth int) *binary
 	grow = func(depth int) *binary {
@@ -344,6 +344,7 @@ func outliers() (values []any) {
 		return &binary{grow(depth - 1), grow(depth - 1)}
 	}
 	var chain *node
+	var values []any
 	for n := range 70 {
 		chain = &node{Next: chain}
 		values = append(values, chain, []any{reflect.Zero(reflect.ArrayOf(n, reflect.TypeFor[bool]())).Interface()})
@@ -354,32 +355,35 @@ func outliers() (values []any) {
 	for _, v := range []any{
 		grow(12), make([]int64, 1<<16), make([]string, 1<<16), strings.Repeat("a", 1<<19), make([]uuid.UUID, 9),
 		[]any{place{}, reflect.Zero(longName).Interface()}, []any{item{}, time.Unix(1<<60, 0)}, []any{1, suit("a"), ring},
+		[]uint64{math.MaxUint64},
 	} {
-		values = append(values, v, v, place{}, item{}, 1, suit("a"), v, place{})
+		// The first teaches a stream its types, and the small values end the back-off after it.
+		streams = append(streams, []any{v, 1, 1, 1, v, place{}, item{}, 1, suit("a"), place{}})
 	}
 	// Each of these teaches its stream another layout of one class.
 	for range 3 {
 		values = append(values, tree{Any: 1}, tree{Any: 1}, tree{Any: item{}}, tree{Any: 1}, tree{Any: 1}, tree{Any: oldItem{}})
 	}
-	return values
+	return append(streams, values)
 }
 
 func TestOutliersHaveTheResultsOfTokens(t *testing.T) {
-	values := outliers()
-	for _, mode := range []string{"java", "kryo", "kryo5"} {
-		want := written(values, append(optionsOf(mode), onlyTokens)...)
-		for i, got := range written(values, optionsOf(mode)...) {
-			if got != want[i] {
-				t.Fatalf("%s, value %d, a %.80T\n%.400s\n%.400s by tokens", mode, i/2, values[i/2], got, want[i])
+	for _, values := range outliers() {
+		for _, mode := range []string{"java", "kryo", "kryo5"} {
+			want := written(values, append(optionsOf(mode), onlyTokens)...)
+			for i, got := range written(values, optionsOf(mode)...) {
+				if got != want[i] {
+					t.Fatalf("%s, value %d, a %.80T\n%.400s\n%.400s by tokens", mode, i/2, values[i/2], got, want[i])
+				}
 			}
 		}
 	}
 }
 
 func TestAClassThatCannotBeWrittenFailsEachTime(t *testing.T) {
-	e := serde.NewEncoder(io.Discard)
+	e, layout := serde.NewEncoder(io.Discard), &value.Class{Name: "com.example.NoUID", Flags: value.Serializable}
 	for range 20 {
-		failsWith(t, e.Encode(tree{Any: &jvm.Object{Class: "com.example.Unknown"}}), "com.example.Unknown")
+		failsWith(t, e.Encode(tree{Any: &jvm.Object{Class: layout.Name, Layout: layout}}), "serialVersionUID of com.example.NoUID")
 		check(t, e.Encode(tree{}))
 	}
 }
