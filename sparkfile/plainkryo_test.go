@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -200,12 +201,12 @@ func TestPlainKryosViewOfTheJDKsClassesIsWrittenAgain(t *testing.T) {
 }
 
 // alsoOrdinary are the cases whose very bytes, in some mode, are other and ordinary records of Spark's.
-var alsoOrdinary = []string{"short-10", "scalars-10", "list-of-ints-3", "list-of-ints-6", "list-of-lists-7", "mixed-8"}
+var alsoOrdinary = []string{"short-10", "list-of-ints-3", "list-of-ints-6", "list-of-lists-7", "mixed-8"}
 
 func TestPlainKryosShortStreams(t *testing.T) {
 	t.Parallel()
 	hosts := newPlainHosts(t)
-	closeCalls := []string{"line-3", "node-3", "list-of-ints-9", "list-of-strings-11"}
+	closeCalls := []string{"line-3", "node-3", "list-of-ints-9", "list-of-strings-11", "scalars-10"}
 	for i, s := range golden.ShortKryoStreams(t) {
 		if !isSampled(i, 37) && !slices.Contains(closeCalls, s.Case) {
 			continue
@@ -221,6 +222,51 @@ func TestPlainKryosShortStreams(t *testing.T) {
 			case o.err == nil && golden.DiffJSON(want, o.json) != "" && (serializer != "" || !slices.Contains(alsoOrdinary, s.Case)):
 				t.Errorf("%s as %q: got %.100q, want %.100q", name, serializer, o.json, want)
 			}
+		}
+	}
+}
+
+// Each of these streams has the bytes of ints or longs of Spark's, or of a file of its that is cut short.
+func TestPlainKryosValuesInTurnAreNotSparks(t *testing.T) {
+	t.Parallel()
+	const millis = int64(1_700_000_000_007)
+	hosts := newPlainHosts(t)
+	var log, counts []any
+	for i := range int32(20) {
+		log, counts = append(log, millis/1000+int64(i), "ok"), append(counts, i, 100+i)
+	}
+	for _, values := range [][]any{
+		{millis, true}, {millis, false}, {millis, int32(0)}, {int32(291), false}, {int32(7), "ab"}, {int32(21), int64(108)},
+		{int32(1), nil, true}, {0.22, int32(11)}, {0.02, int32(1163), nil}, log, counts,
+	} {
+		var data bytes.Buffer
+		encoder := serde.NewEncoder(&data, serde.WithSerializer("kryo5"))
+		for _, v := range values {
+			check(t, encoder.Encode(v))
+		}
+		want := hosts.decode("kryo5", nil, data.Bytes())
+		if want.err != nil || bytes.Count(want.json, []byte("\n")) != len(values) {
+			t.Errorf("%v with the setting: %.100q, %v", values, want.json, want.err)
+		}
+		o := hosts.decode("", nil, data.Bytes())
+		isRefused := len(o.json) == 0 && strings.Contains(fmt.Sprint(o.err), "kryo5")
+		if !isRefused && (o.err != nil || !bytes.Equal(o.json, want.json)) {
+			t.Errorf("%v without it: %.100q, %v", values, o.json, o.err)
+		}
+	}
+}
+
+// Plain Kryo reads each as a number and then blanks: nulls, or a char or a short of 0.
+func TestSparksSmallNumbersAreNotPlainKryos(t *testing.T) {
+	t.Parallel()
+	env, mode := newEnv(t, nil, nil), newKryoMode(t, true, true)
+	for _, records := range [][]any{
+		{int32(5)}, {int32(512)}, {int32(1800)}, {int32(2048)}, {int32(100_000)}, {int64(42)},
+		{int32(1), int32(2), int32(150_000)}, {int64(0), int64(math.MaxInt64)}, slices.Repeat([]any{int32(2050)}, 5000),
+	} {
+		data := mode.write(t, records...)
+		if o := decodeBytes(t, env, "value.bin", data); o.err != nil || !bytes.Equal(o.json, decodeBytes(t, mode.Env, "rdd_0_0", data).json) {
+			t.Errorf("%v: %.100q, %v", records[0], o.json, o.err)
 		}
 	}
 }

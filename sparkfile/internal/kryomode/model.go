@@ -97,6 +97,8 @@ type model struct {
 	digest maphash.Hash
 	// values counts the top-level ones and nulls those of them, tokens all, and surprises the costly numbers.
 	values, nulls, tokens, surprises int
+	// blanks counts the records that stray zeros give: null, and a char or a short of 0. lastBlank is the number of the last.
+	blanks, lastBlank int
 	// absent counts the fields that the bytes do not hold.
 	absent int
 	// Of the numbers, scaled are even bytes and shorts that are multiples of 256, and
@@ -144,7 +146,11 @@ func (m *model) record(r *value.Reader) {
 	}
 	m.values++
 	m.open = m.open[:0]
+	numbers := m.numbers
 	m.token(r, m.roots[position])
+	if kind == value.Null || (kind == value.Char || kind == value.Short) && m.numbers == numbers {
+		m.blanks, m.lastBlank = m.blanks+1, m.values
+	}
 	for len(m.open) > 0 && r.Err() == nil {
 		c := &m.open[len(m.open)-1]
 		at := m.childOf(c.place, child{c.symbol, c.next % c.period})

@@ -58,6 +58,9 @@ type Contender struct {
 	agrees bool
 	// meetsAGuess tells that the verdict has only a few records, in a mode that nobody has given.
 	meetsAGuess bool
+	// takesTurns tells that it has records of several sorts, or more of them. Costs suit a block of Spark's, which is one series,
+	// so they say nothing against a program that writes values in turn: a time and a flag have the bytes of one long of Spark's.
+	takesTurns bool
 
 	// MayBeRegistered tells that the verdict's records are doubtful, and may have come of another program's class
 	// ids. Those read as Spark's classes of the same ids, so plain Kryo cannot contend without its settings.
@@ -69,7 +72,7 @@ func (c Contender) Wins() bool { return c.mends || c.readsOn && c.lead >= clearM
 
 // IsClose reports whether it is not clearly less likely.
 func (c Contender) IsClose() bool {
-	return c.mends || c.lead >= clearMargin || c.readsOn && (c.lead > -clearMargin || c.meetsAGuess)
+	return c.mends || c.lead >= clearMargin || c.readsOn && (c.lead > -clearMargin || c.meetsAGuess || c.takesTurns)
 }
 
 // IsCertain reports whether no more bytes would overturn its lead.
@@ -79,7 +82,7 @@ func (c Contender) IsCertain() bool { return c.readsOn && c.lead >= safeMargin }
 func (j *Judge) Contender(v *Verdict, test func(*spark.PlainKryo) bool) (Contender, error) {
 	none := Contender{lead: math.Inf(-1)}
 	// Plain Kryo writes such records as one of Spark's modes does.
-	if j.AnyUnsafe && j.AnyReferences && v.isConvincing() && v.best.isUniform(hasFixedID) {
+	if j.AnyUnsafe && j.AnyReferences && v.isConvincing() && v.best.isUniform(endsAlike) {
 		return none, nil
 	}
 	best, meetsUnknownID := none, false
@@ -107,6 +110,9 @@ func (j *Judge) Contender(v *Verdict, test func(*spark.PlainKryo) bool) (Contend
 	return best, nil
 }
 
+// endsAlike reports whether every Kryo takes the same bytes for a value of a kind. Several varints may fill an int or a long of Spark's.
+func endsAlike(k value.Kind) bool { return hasFixedID(k) && k != value.Int && k != value.Long }
+
 func (j *Judge) contend(v *Verdict, r *reading) (c Contender, err error) {
 	mode := r.mode
 	c = Contender{Mode: mode, lead: math.Inf(-1), meetsAGuess: !v.IsConfigured && v.isDoubtful()}
@@ -124,8 +130,17 @@ func (j *Judge) contend(v *Verdict, r *reading) (c Contender, err error) {
 	// Kryo 5 takes Kryo 4's collections for one element shorter, and what is left for further records.
 	goesWrong := v.Err != nil || isConfigured && (!v.IsUniform() || v.best.nulls > r.nulls)
 	c.mends = c.readsOn && own.IsUniform() && goesWrong && v.best.values < manyRecords
+	c.takesTurns = (!own.IsUniform() || r.values > v.best.values) && len(j.Types) == 0 && !r.readsPadding(v)
 	c.lead, err = j.lead(v.sample, r, v.best)
 	return c, err
+}
+
+// readsPadding reports whether a reading has its further records from the zeros that fill the verdict's small numbers
+// up: it has as many more blanks as one small int leaves, or ends with one where the verdict's last value is whole.
+func (r *reading) readsPadding(v *Verdict) bool {
+	const ofSmallInt = 3
+	more := r.blanks - v.best.blanks
+	return more >= ofSmallInt || more > 0 && r.lastBlank == r.values && v.Err == nil
 }
 
 // explainsNothing reports whether a reading is cheap only because it drops what a sound one shows: its records are
