@@ -226,43 +226,73 @@ func TestPlainKryosShortStreams(t *testing.T) {
 	}
 }
 
-// Each of these streams has the bytes of ints or longs of Spark's, or of a file of its that is cut short.
+// kryo5 returns the stream of some values, and its plain view.
+func (h *plainHosts) kryo5(values []any) (data, view []byte) {
+	var stream bytes.Buffer
+	encoder := serde.NewEncoder(&stream, serde.WithSerializer("kryo5"))
+	for _, v := range values {
+		check(h.t, encoder.Encode(v))
+	}
+	o := decodeFS(h.t, h.env("kryo5", nil), sparkfile.Options{Types: []value.Type{{}}}, map[string][]byte{"value.bin": stream.Bytes()}, "value.bin")
+	if o.err != nil || bytes.Count(o.json, []byte("\n")) != len(values) {
+		h.t.Fatalf("%v with the setting: %.100q, %v", values[:2], o.json, o.err)
+	}
+	return stream.Bytes(), o.json
+}
+
+// Each of these streams has the bytes of other records of Spark's, or of a file of its that is cut short.
 func TestPlainKryosValuesInTurnAreNotSparks(t *testing.T) {
 	t.Parallel()
 	const millis = int64(1_700_000_000_007)
 	hosts := newPlainHosts(t)
-	var log, counts []any
+	var log, counts, table []any
 	for i := range int32(20) {
 		log, counts = append(log, millis/1000+int64(i), "ok"), append(counts, i, 100+i)
+		table = append(table, 100_000+i, nil, true)
 	}
 	for _, values := range [][]any{
 		{millis, true}, {millis, false}, {millis, int32(0)}, {int32(291), false}, {int32(7), "ab"}, {int32(21), int64(108)},
-		{int32(1), nil, true}, {0.22, int32(11)}, {0.02, int32(1163), nil}, log, counts,
+		{int32(1), nil, true}, {int32(5), int16(0)}, {0.22, int32(11)}, {0.02, int32(1163), nil}, {[]byte{}, "id"},
+		{"temperature", int64(315_349_284)}, {nil, 18.0}, log, counts, table, slices.Repeat(table, 200),
 	} {
-		var data bytes.Buffer
-		encoder := serde.NewEncoder(&data, serde.WithSerializer("kryo5"))
-		for _, v := range values {
-			check(t, encoder.Encode(v))
-		}
-		want := hosts.decode("kryo5", nil, data.Bytes())
-		if want.err != nil || bytes.Count(want.json, []byte("\n")) != len(values) {
-			t.Errorf("%v with the setting: %.100q, %v", values, want.json, want.err)
-		}
-		o := hosts.decode("", nil, data.Bytes())
-		isRefused := len(o.json) == 0 && strings.Contains(fmt.Sprint(o.err), "kryo5")
-		if !isRefused && (o.err != nil || !bytes.Equal(o.json, want.json)) {
-			t.Errorf("%v without it: %.100q, %v", values, o.json, o.err)
+		data, want := hosts.kryo5(values)
+		o := hosts.decode("", nil, data)
+		isRefused := len(o.json) == 0 && strings.Contains(fmt.Sprint(o.err), "kryo5") && !strings.Contains(o.err.Error(), "encrypted")
+		if !isRefused && (o.err != nil || !bytes.Equal(o.json, want)) {
+			t.Errorf("%v: %.100q, %v", values[:2], o.json, o.err)
 		}
 	}
 }
 
-// Plain Kryo reads each as a number and then blanks: nulls, or a char or a short of 0.
+// The first kind in each stream has the same bytes in a mode of Spark's, and the last has not.
+func TestPlainKryosLateKindsOfValue(t *testing.T) {
+	t.Parallel()
+	hosts := newPlainHosts(t)
+	for name, lasts := range map[string][]any{
+		"counted ints": {12.5, float32(1.5), int16(7)},
+		"milliseconds": {19.99},
+		"int arrays":   {[]float64{0.5, 28.28}},
+		"prices":       {int32(1 << 24)},
+	} {
+		for _, last := range lasts {
+			data, want := hosts.kryo5(append(makeRecords(name, 12_000, 1), last))
+			o := hosts.decode("", nil, data)
+			if !bytes.HasPrefix(want, o.json) || len(o.json) < len(want) && !strings.Contains(fmt.Sprint(o.err), "kryo5") {
+				t.Errorf("%s and then %v: ends with %q, %v", name, last, o.json[max(len(o.json)-50, 0):], o.err)
+			}
+		}
+	}
+}
+
+// Plain Kryo reads each as a number and then nulls.
 func TestSparksSmallNumbersAreNotPlainKryos(t *testing.T) {
 	t.Parallel()
 	env, mode := newEnv(t, nil, nil), newKryoMode(t, true, true)
 	for _, records := range [][]any{
-		{int32(5)}, {int32(512)}, {int32(1800)}, {int32(2048)}, {int32(100_000)}, {int64(42)},
-		{int32(1), int32(2), int32(150_000)}, {int64(0), int64(math.MaxInt64)}, slices.Repeat([]any{int32(2050)}, 5000),
+		{int32(5)}, {int32(512)}, {int32(100_000)}, {int64(42)},
+		{int32(1), int32(2), int32(150_000)}, {int64(0), int64(math.MaxInt64)},
+		slices.Repeat([]any{int32(65_536)}, 5000), slices.Repeat([]any{int32(100_000)}, 5000), slices.Repeat([]any{"word", int32(1)}, 3),
+		append(makeRecords("prices", 5000, 1), nil),
 	} {
 		data := mode.write(t, records...)
 		if o := decodeBytes(t, env, "value.bin", data); o.err != nil || !bytes.Equal(o.json, decodeBytes(t, mode.Env, "rdd_0_0", data).json) {

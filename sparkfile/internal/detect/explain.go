@@ -35,6 +35,9 @@ func (d *Detector) Explain(a Attempt) (hint string, misread bool) {
 	}
 	hint = cmp.Or(d.textHint(a), d.otherKind(a))
 	if hint != "" {
+		if d.Source.IsUnnamed() && a.Codec == "" && bytes.HasPrefix(a.Content, []byte{0}) && (a.Choice.IsKryo || a.Choice.IsSpill) && foreignStart(a.Content) == "" {
+			hint += " " + plainKryoHint // sizes begin with a zero, and so does Kryo's null
+		}
 		return hint, true
 	}
 	if d.IsGuessed && isMisfit(a.Err) {
@@ -43,8 +46,9 @@ func (d *Detector) Explain(a Attempt) (hint string, misread bool) {
 	const fewRecords = 8
 	isUnsigned := !d.IsSigned(a.Stored) && !d.IsSigned(a.Decrypted) && d.byMagic(sdk.RoleCodec, a.Decrypted).Name == ""
 	isNamedClass := d.Source.IsUnnamed() && bytes.HasPrefix(a.Content, []byte(classByName))
+	readsAsKryo := d.Source.IsUnnamed() && a.Choice.IsKryo && !a.Choice.IsForeign && !d.IsEncrypted() && errors.Is(a.Err, sdk.ErrUnsupported)
 	switch {
-	case d.Source.Kind.Encrypted && isUnsigned && a.Records <= fewRecords && LooksRandom(a.Decrypted) && !isNamedClass:
+	case d.Source.Kind.Encrypted && isUnsigned && a.Records <= fewRecords && LooksRandom(a.Decrypted) && !isNamedClass && !readsAsKryo:
 		hint = d.explainRandom(a)
 		if a.Choice.IsForeign && d.Source.IsUnnamed() && !d.IsEncrypted() && a.Codec == "" {
 			hint += " " + plainKryoHint // a short value with registered classes has no names either

@@ -109,6 +109,7 @@ func (d *Detector) chooseKryo(ctx context.Context, c Content, class, rival strin
 				return choice, nil // the serializer will say why
 			}
 			d.kryo = d.takeMode(ctx, judge, verdict, choice.Serializer)
+			d.kryo.watch = judge.Watch(verdict, d.twins(plain))
 		}
 		checked = min(verdict.Covered, sample.Size())
 	}
@@ -302,9 +303,6 @@ func (d *Detector) takeMode(ctx context.Context, j *kryomode.Judge, v *kryomode.
 	choice := &kryoChoice{serializer: s, isKryo: true}
 	if j.AnyUnsafe || j.AnyReferences || j.AnyRelease {
 		choice.assumptions = []string{fmt.Sprintf("Kryo ran as in %s; no other mode gives other records that are as likely", v.Mode)}
-	}
-	if v.UnsafeIsOpen {
-		choice.watch = j.Watch(v.Mode)
 	}
 	if !v.IsConfigured && d.Peers.Family.announce(ctx, v.Mode) {
 		d.Warn(ctx, fmt.Errorf("%s: Kryo's bytes are read as with %s, which fits them far better than the default", d.Source.Name, v.Mode.Flags(j.Configured)))

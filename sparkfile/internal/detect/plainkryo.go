@@ -60,7 +60,15 @@ func (d *Detector) checkNotPlain(j *kryomode.Judge, plain *kryomode.Contender, i
 	if plain == nil || d.isSet(config.KeySerializer) && !plain.IsCertain() || isRefused && !plain.Wins() || !plain.IsClose() {
 		return nil
 	}
-	return refuseMode("the bytes read as those of plain Kryo, with %s; if Spark wrote them, say so with --block", plain.Mode.Flags(j.Configured))
+	return plain.Refusal(j.Configured)
+}
+
+// twins returns the modes of plain Kryo that may yet prove to have written a file.
+func (d *Detector) twins(plain *kryomode.Contender) []kryomode.Mode {
+	if plain == nil || d.isSet(config.KeySerializer) {
+		return nil
+	}
+	return plain.Twins
 }
 
 // checkNotRegistered refuses doubtful records that depend on Spark's class ids, where nothing says that Spark wrote them.

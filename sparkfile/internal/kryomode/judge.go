@@ -40,6 +40,8 @@ type Judge struct {
 
 	// skims tells that readings only look for numbers, and have no cost.
 	skims bool
+	// settled are the kinds on which the readings are known to agree.
+	settled kindSet
 }
 
 // Verdict is what a sample shows.

@@ -40,6 +40,11 @@ type symbol struct {
 	arity      int
 }
 
+// kindSet has kinds of token, and those of arrays' elements.
+type kindSet uint64
+
+func kindsOf(kind, elem value.Kind) kindSet { return 1<<kind | 1<<32<<elem }
+
 // place is a position in the records, such as the second field of the values.
 type place struct {
 	depth    int
@@ -97,8 +102,11 @@ type model struct {
 	digest maphash.Hash
 	// values counts the top-level ones and nulls those of them, tokens all, and surprises the costly numbers.
 	values, nulls, tokens, surprises int
-	// blanks counts the records that stray zeros give: null, and a char or a short of 0. lastBlank is the number of the last.
-	blanks, lastBlank int
+	// gaps counts the records that are a null after a null.
+	gaps       int
+	endsInNull bool
+	// kinds are those that have come. The numbers of the settled ones cost nothing, so that they leave room for others.
+	kinds, settled kindSet
 	// absent counts the fields that the bytes do not hold.
 	absent int
 	// Of the numbers, scaled are even bytes and shorts that are multiples of 256, and
@@ -136,7 +144,9 @@ func (m *model) record(r *value.Reader) {
 	if kind == value.Null {
 		m.cost += nullRecordCost
 		m.nulls++
+		m.gaps += count(m.endsInNull)
 	}
+	m.endsInNull = kind == value.Null
 	if sort := sortOf(kind); kind != value.Null && !slices.Contains(m.sorts[position], sort) {
 		m.cost += mixedRecordsCost * float64(min(len(m.sorts[position]), 1))
 		m.sorts[position] = append(m.sorts[position], sort)
@@ -146,11 +156,7 @@ func (m *model) record(r *value.Reader) {
 	}
 	m.values++
 	m.open = m.open[:0]
-	numbers := m.numbers
 	m.token(r, m.roots[position])
-	if kind == value.Null || (kind == value.Char || kind == value.Short) && m.numbers == numbers {
-		m.blanks, m.lastBlank = m.blanks+1, m.values
-	}
 	for len(m.open) > 0 && r.Err() == nil {
 		c := &m.open[len(m.open)-1]
 		at := m.childOf(c.place, child{c.symbol, c.next % c.period})
@@ -162,13 +168,16 @@ func (m *model) record(r *value.Reader) {
 	}
 }
 
-// skim reads one top-level value, and only notes whether it has a token of numbers.
+// skim reads one top-level value, and only notes its kinds, and whether it has a token of numbers.
 func (m *model) skim(r *value.Reader) {
 	m.values++
 	for left := 1; left > 0 && r.Err() == nil; left-- {
-		switch kind := r.Peek(); {
+		kind := r.Peek()
+		m.kinds |= kindsOf(kind, 0)
+		switch {
 		case kind == value.Array:
 			elem, _ := r.Array()
+			m.kinds |= kindsOf(kind, elem)
 			m.hasNumbers = m.hasNumbers || elem.Width() > 1
 			continue
 		case kind.Width() > 1, kind == value.Decimal, kind == value.Time, kind == value.Date, kind == value.Bitmap, kind == value.Text:
@@ -248,6 +257,7 @@ func (m *model) token(r *value.Reader, at *place) {
 		s.arity, period = children, children
 	}
 	m.tokens++
+	m.kinds |= kindsOf(s.kind, s.elem)
 	m.cost += at.cost(s)
 	if children > 0 {
 		m.open = append(m.open, container{place: at, symbol: s, size: children, period: period})
@@ -289,6 +299,9 @@ func (m *model) otherToken(r *value.Reader, at *place, s *symbol) (children int)
 }
 
 func (m *model) number(at *place, kind value.Kind, number uint64) {
+	if m.settled&kindsOf(kind, kind) != 0 {
+		return
+	}
 	if m.numbers >= maxNumbers {
 		m.cost += float64(4 * kind.Width())
 		return

@@ -10,6 +10,7 @@ import (
 	"github.com/blockserde/blockserde/sdk"
 	"github.com/blockserde/blockserde/sdk/spark"
 	"github.com/blockserde/blockserde/sdk/value"
+	"github.com/blockserde/blockserde/sparkfile/internal/fault"
 )
 
 // plainMode returns the mode that a version of plain Kryo has under the settings. Its bytes are never
@@ -54,14 +55,16 @@ type Contender struct {
 	// readsOn tells that it meets no fault, and mends that it so reads records of one
 	// sort where the verdict's mode fails after a few, or gives a few of several sorts, or more nulls.
 	readsOn, mends bool
-	// agrees tells that it gives the same records after all.
-	agrees bool
+	// agrees tells that it gives the same records after all, and splits that it gives more.
+	agrees, splits bool
 	// meetsAGuess tells that the verdict has only a few records, in a mode that nobody has given.
 	meetsAGuess bool
 	// takesTurns tells that it has records of several sorts, or more of them. Costs suit a block of Spark's, which is one series,
 	// so they say nothing against a program that writes values in turn: a time and a flag have the bytes of one long of Spark's.
 	takesTurns bool
 
+	// Twins are the modes of plain Kryo that give the verdict's records, and may yet differ in other kinds of value.
+	Twins []Mode
 	// MayBeRegistered tells that the verdict's records are doubtful, and may have come of another program's class
 	// ids. Those read as Spark's classes of the same ids, so plain Kryo cannot contend without its settings.
 	MayBeRegistered bool
@@ -80,38 +83,55 @@ func (c Contender) IsCertain() bool { return c.readsOn && c.lead >= safeMargin }
 
 // Contender compares a verdict with the modes of those versions of plain Kryo that pass the test.
 func (j *Judge) Contender(v *Verdict, test func(*spark.PlainKryo) bool) (Contender, error) {
-	none := Contender{lead: math.Inf(-1)}
-	// Plain Kryo writes such records as one of Spark's modes does.
-	if j.AnyUnsafe && j.AnyReferences && v.isConvincing() && v.best.isUniform(endsAlike) {
-		return none, nil
-	}
-	best, meetsUnknownID := none, false
-	for _, mode := range j.plainModes(test) {
+	return j.contenderAmong(v, j.plainModes(test))
+}
+
+func (j *Judge) contenderAmong(v *Verdict, modes []Mode) (Contender, error) {
+	var all []Contender
+	meetsUnknownID := false
+	for _, mode := range modes {
 		r, err := j.readIn(mode, v.sample, v.sample.size)
 		if _, isRefused := errors.AsType[*sdk.SettingError](err); isRefused {
 			continue
 		}
 		if err != nil {
-			return none, err
+			return Contender{}, err
 		}
 		meetsUnknownID = meetsUnknownID || errors.Is(r.err, sdk.ErrUnknownClass) && r.covered < v.Covered
 		c, err := j.contend(v, r)
 		if err != nil {
-			return none, err
+			return Contender{}, err
 		}
-		if c.beats(best) {
-			best = c
-		}
+		all = append(all, c)
 	}
-	if best.agrees {
-		best = none
-	}
+	best := j.likeliest(all)
 	best.MayBeRegistered = meetsUnknownID && v.isDoubtful()
 	return best, nil
 }
 
-// endsAlike reports whether every Kryo takes the same bytes for a value of a kind. Several varints may fill an int or a long of Spark's.
-func endsAlike(k value.Kind) bool { return hasFixedID(k) && k != value.Int && k != value.Long }
+// likeliest returns the likeliest of those that give other records, with the rest as its twins.
+func (j *Judge) likeliest(all []Contender) Contender {
+	best := Contender{lead: math.Inf(-1)}
+	var twins []Mode
+	for _, c := range all {
+		if c.agrees {
+			twins = append(twins, c.Mode)
+			continue
+		}
+		// A flaw in the verdict's records does not speak for a mode, if a likelier one gives those too.
+		if slices.ContainsFunc(all, func(twin Contender) bool { return twin.agrees && !c.beats(twin) }) {
+			c.mends, c.meetsAGuess, c.takesTurns = false, false, c.takesTurns && c.splits
+			if !c.IsClose() || j.Configured.Plain != nil {
+				continue
+			}
+		}
+		if c.IsClose() && !best.IsClose() || c.IsClose() == best.IsClose() && c.beats(best) {
+			best = c
+		}
+	}
+	best.Twins = twins
+	return best
+}
 
 func (j *Judge) contend(v *Verdict, r *reading) (c Contender, err error) {
 	mode := r.mode
@@ -130,17 +150,30 @@ func (j *Judge) contend(v *Verdict, r *reading) (c Contender, err error) {
 	// Kryo 5 takes Kryo 4's collections for one element shorter, and what is left for further records.
 	goesWrong := v.Err != nil || isConfigured && (!v.IsUniform() || v.best.nulls > r.nulls)
 	c.mends = c.readsOn && own.IsUniform() && goesWrong && v.best.values < manyRecords
-	c.takesTurns = (!own.IsUniform() || r.values > v.best.values) && len(j.Types) == 0 && !r.readsPadding(v)
+	c.splits = r.values > v.best.values
+	c.takesTurns = (c.splits || !own.IsUniform()) && 2*r.covered > v.Covered && len(j.Types) == 0 && !r.readsPadding(v)
 	c.lead, err = j.lead(v.sample, r, v.best)
 	return c, err
 }
 
-// readsPadding reports whether a reading has its further records from the zeros that fill the verdict's small numbers
-// up: it has as many more blanks as one small int leaves, or ends with one where the verdict's last value is whole.
+// readsPadding reports whether a reading has its further records from the zeros that fill the verdict's numbers up.
+// A small int leaves a gap, and little but nulls. One of three bytes leaves one null, which comes last, or with each value of a longer stream.
 func (r *reading) readsPadding(v *Verdict) bool {
-	const ofSmallInt = 3
-	more := r.blanks - v.best.blanks
-	return more >= ofSmallInt || more > 0 && r.lastBlank == r.values && v.Err == nil
+	nulls := r.nulls - v.best.nulls
+	switch {
+	case r.gaps > v.best.gaps && 2*nulls > r.values-v.best.values:
+		return true
+	case v.sample.IsWhole():
+		return nulls > 0 && r.endsInNull && v.Err == nil
+	default:
+		return nulls >= v.best.values
+	}
+}
+
+// Refusal returns that of bytes which the contender may have written, where the settings say another mode.
+func (c Contender) Refusal(configured Mode) error {
+	return fault.At(sdk.ErrUnsupported, "serializer", fault.NoOffset,
+		"the bytes read as those of plain Kryo, with %s; if Spark wrote them, say so with --block", c.Mode.Flags(configured))
 }
 
 // explainsNothing reports whether a reading is cheap only because it drops what a sound one shows: its records are

@@ -43,6 +43,7 @@ type reading struct {
 // if the serializer could not be run.
 func (j *Judge) read(open Opener, content io.Reader, size int64, values int) (*reading, error) {
 	r := &reading{model: newModel(j.Pairs, j.Types), covered: size}
+	r.settled = j.settled
 	block, err := open(content)
 	if err == nil {
 		defer block.Close()

@@ -11,23 +11,32 @@ import (
 // windowSize is how much a [Watch] checks at a time.
 const windowSize = 256 << 10
 
-// Watch holds back a file's first numbers, where its sample had none to show how they
-// are encoded, until they have shown that the mode in use is right.
+// Watch holds back a file's first numbers, where its sample had none to show how they are encoded, until they
+// have shown that the mode in use is right. Where plain Kryo reads the sample alike, it so holds back each new kind of value.
 type Watch struct {
 	judge Judge
-	// settled tells that there is nothing more to learn.
-	settled bool
+	// unsafeIsOpen tells that the encoding of numbers is yet to be learned.
+	unsafeIsOpen bool
+	// twins are the modes of plain Kryo that have so far given the same records, and kinds what those have held.
+	twins []Mode
+	kinds kindSet
 }
 
-// Watch returns a watch over the streams that are read in a mode.
-func (j *Judge) Watch(mode Mode) *Watch {
-	w := &Watch{judge: *j}
-	w.judge.Choices = Choices{Configured: mode, AnyUnsafe: true}
+// Watch returns a watch over the streams that are read by a verdict, or nil if they need none.
+func (j *Judge) Watch(v *Verdict, twins []Mode) *Watch {
+	w := &Watch{judge: *j, unsafeIsOpen: v.UnsafeIsOpen, kinds: v.best.kinds}
+	w.judge.Choices = Choices{Configured: v.Mode, AnyUnsafe: true}
+	if !v.sample.IsWhole() {
+		w.twins = twins
+	}
+	if w.IsSettled() {
+		return nil
+	}
 	return w
 }
 
 // IsSettled reports whether the streams to come need no watching.
-func (w *Watch) IsSettled() bool { return w.settled }
+func (w *Watch) IsSettled() bool { return !w.unsafeIsOpen && len(w.twins) == 0 }
 
 // Reader returns the whole stream of a sample, which ends with an error before any
 // values that the mode may misread. The first checked bytes are known to be right.
@@ -44,7 +53,7 @@ type watchedReader struct {
 }
 
 func (r *watchedReader) Read(p []byte) (int, error) {
-	for r.checked == 0 && !r.settled {
+	for r.checked == 0 && !r.IsSettled() {
 		r.sample.grow(windowSize)
 		if r.sample.size == 0 {
 			break
@@ -74,22 +83,48 @@ func (r *watchedReader) check() error {
 	if err != nil {
 		return err
 	}
-	r.checked = own.covered
-	if own.hasNumbers {
+	if r.unsafeIsOpen && own.hasNumbers {
 		v, err := j.decide(s, false)
 		if err != nil {
 			return err
 		}
 		if v.Mode != j.Configured || len(v.Rivals) > 0 {
-			r.checked = 0
 			return Tie(j.Configured, slices.Concat([]Mode{v.Mode}, v.Rivals))
 		}
-		r.settled = !v.UnsafeIsOpen
+		r.unsafeIsOpen = v.UnsafeIsOpen
 	}
+	if len(r.twins) > 0 && own.kinds&^r.kinds != 0 {
+		if err := r.checkNotPlain(); err != nil {
+			return err
+		}
+		r.kinds |= own.kinds
+	}
+	r.checked = own.covered
 	if r.checked == 0 {
 		r.checked = s.size // for the serializer to fail on
-		r.settled = s.err == nil && own.isCut()
+		if s.err == nil && own.isCut() {
+			r.unsafeIsOpen, r.twins = false, nil
+		}
 	}
+	return nil
+}
+
+// checkNotPlain refuses values that plain Kryo may have written, if it would give others.
+func (r *watchedReader) checkNotPlain() error {
+	j := r.judge
+	j.settled = r.kinds
+	own, err := j.readIn(j.Configured, r.sample, r.sample.size)
+	if err != nil {
+		return err
+	}
+	c, err := j.contenderAmong(j.verdictFor(r.sample, own), r.twins)
+	if err != nil {
+		return err
+	}
+	if c.IsClose() {
+		return c.Refusal(j.Configured)
+	}
+	r.twins = c.Twins
 	return nil
 }
 
