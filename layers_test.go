@@ -138,7 +138,7 @@ func TestTrampolineImportsOnlySyscall(t *testing.T) {
 func TestUnsafeStaysInOnePlace(t *testing.T) {
 	for _, p := range listPackages(t) {
 		hasProtocsOutput := slices.Contains(p.imports, "google.golang.org/protobuf/runtime/protoimpl")
-		mayUse := strings.HasPrefix(p.path, "./internal/mem") || p.path == trampoline
+		mayUse := slices.Contains([]string{"./internal/mem", "./internal/mem/ipc", trampoline}, p.path)
 		if slices.Contains(p.imports, "unsafe") && !mayUse && !hasProtocsOutput {
 			t.Errorf("%s imports unsafe", p.path)
 		}

@@ -118,10 +118,7 @@ func (out *Output) Primitive(k value.Kind, w IntEncoding) { out.number(k, w, out
 // number writes a primitive of kind k, from the low bytes of v.
 func (out *Output) number(k value.Kind, w IntEncoding, v uint64) {
 	end, size := len(out.Buf), k.Width()
-	if cap(out.Buf)-end < MaxNumberSize {
-		out.Buf = slices.Grow(out.Buf, MaxNumberSize)
-	}
-	if room := out.Buf[end : end+MaxNumberSize]; out.Unsafe {
+	if room := out.room(MaxNumberSize); out.Unsafe {
 		le.PutUint64(room, v)
 	} else {
 		size = out.PutSafe(room, k, w, v)
